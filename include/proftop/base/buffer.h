@@ -1,0 +1,22 @@
+/* A growable string. A zeroed buffer is empty. */
+#pragma once
+
+#include <proftop/base/memory.h>
+
+/* Zero bytes kept after the text, so that scanners may load whole vectors past its end. */
+enum { BUFFER_PADDING = 64 };
+
+struct buffer {
+    char *data;
+    size_t length, capacity;
+};
+
+/* Returns room for `extra` bytes at the end; buffer_resize then says how much was used. */
+char *buffer_room(struct buffer *buffer, size_t extra);
+void buffer_resize(struct buffer *buffer, size_t length);
+void buffer_append(struct buffer *buffer, const char *bytes, size_t length);
+void buffer_add(struct buffer *buffer, const char *text);
+void buffer_printf(struct buffer *buffer, const char *pattern, ...) PRINTF_LIKE(2, 3);
+void buffer_drop_front(struct buffer *buffer, size_t length);
+const char *buffer_text(const struct buffer *buffer);
+void buffer_free(struct buffer *buffer);

@@ -1,0 +1,29 @@
+/* UTF-8, and making text from a trace safe to show on a terminal. */
+#pragma once
+
+#include <proftop/base/buffer.h>
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { REPLACEMENT_CHARACTER = 0xfffd };
+
+/* Returns the length of the valid sequence at `text`, or 0. It never reads past a NUL. */
+size_t utf8_decode(const char *text, uint32_t *code);
+void utf8_append(struct buffer *out, uint32_t code);
+void utf8_append_repaired(struct buffer *out, const char *text);
+
+/* Consumes one character, and returns it or, for a control character or bad byte, a visible
+ * stand-in. */
+uint32_t text_next_visible(const char **text);
+int character_width(uint32_t code);
+int text_width(const char *text);
+void text_append_visible(struct buffer *out, const char *text);
+/* As above, with the middle cut out if it is wider than `width`: names differ at both ends. */
+void text_append_fitted(struct buffer *out, const char *text, int width);
+
+bool starts_with(const char *text, const char *prefix);
+int compare_naturally(const char *a, const char *b);
+
+/* Selects a UTF-8 character set if the machine has one. Numbers stay in the C locale. */
+bool text_use_utf8_locale(void);
