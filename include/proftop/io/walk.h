@@ -1,0 +1,25 @@
+/* Finding the files under a path. */
+#pragma once
+
+#include <proftop/base/atom.h>
+#include <proftop/base/map.h>
+#include <proftop/base/vector.h>
+
+#include <stdatomic.h>
+
+struct found_file {
+    atom path;
+    uint64_t size;
+    int64_t modified_ns; /* 0 when unknown */
+    atom problem;        /* why it cannot be read */
+};
+
+struct walk {
+    VECTOR(struct found_file) files;
+    struct map seen; /* by device and inode, so that links and loops give each file once */
+    const atomic_bool *cancel;
+};
+
+/* Adds a file, a pipe, "-", or all that is under a folder in natural order. */
+void walk_add(struct walk *walk, const char *path);
+void walk_free(struct walk *walk);
