@@ -1,0 +1,44 @@
+/* When a device or host was busy, and with what: the union over all its streams or threads. */
+#pragma once
+
+#include <proftop/base/atom.h>
+#include <proftop/base/span.h>
+#include <proftop/base/vector.h>
+
+/* A host's WORK_COPY is fetching input. */
+enum work { WORK_COMPUTE, WORK_COMMUNICATION, WORK_COPY, WORK_KINDS };
+
+struct busy_time {
+    int64_t busy_ns, work_ns[WORK_KINDS];
+    int64_t overlap_ns; /* compute and communication at once */
+};
+
+struct activity {
+    atom device;
+    /* From times[i] to times[i + 1], the kinds of work whose bits are set in masks[i] ran. */
+    size_t count;
+    int64_t *times;
+    uint8_t *masks;
+    struct activity_block *blocks;
+};
+
+typedef VECTOR(struct span) span_list;
+
+struct activity_draft {
+    span_list spans[WORK_KINDS];
+};
+
+void activity_draft_add(struct activity_draft *draft, enum work work, struct span span);
+/* Empties the draft. */
+struct activity activity_seal(struct activity_draft *draft, atom device);
+void activity_free(struct activity *activity);
+
+void activity_add_busy_time(const struct activity *activity, struct span window,
+                            struct busy_time *sum);
+
+/* Longer first, then earlier first. Every real gap ranks before an empty one. */
+bool gap_ranks_before(struct span a, struct span b);
+/* The best idle gap inside `window` that ranks after `previous` (empty for the very best), or an
+ * empty span. */
+struct span activity_next_gap(const struct activity *activity, struct span window,
+                              struct span previous);

@@ -1,0 +1,78 @@
+/* A segment's slices and their indexes: the part that can be dropped and read again. Immutable. */
+#pragma once
+
+#include <proftop/model/draft.h>
+
+#include <stdatomic.h>
+
+struct link {
+    uint32_t from, to;
+};
+
+typedef VECTOR(struct link) link_list;
+
+/* Facts that few slices have, keyed by the slice's offset. */
+enum rare_fact { RARE_END_OFFSET, RARE_SIBLING_END };
+
+struct rare_facts {
+    struct map keys;
+    VECTOR(int64_t) values;
+};
+
+/* Sums per op for stretches of time, as a tree. A slice belongs to the stretch where it starts. */
+struct op_index {
+    size_t op_count, stretch_count;
+    int64_t *bounds; /* stretch_count + 1 */
+    struct op_sums *tree;
+};
+
+struct detail {
+    atomic_int references;
+
+    /* Sorted by lane, then by time. The slices of one lane never overlap. */
+    size_t count;
+    int64_t *start, *end;
+    uint64_t *where;
+    uint32_t *op;
+    uint32_t *parent; /* NO_INDEX for none; never a merged slice */
+    int64_t *amount;  /* on the host, device time launched; on a device, bytes moved or 0 */
+
+    VECTOR(uint32_t) lane_starts; /* one more than there are lanes */
+    link_list links_by_source, links_by_target;
+    struct rare_facts rare;
+    counter_list counters;
+
+    uint64_t *busy_before_block;
+    struct peak_index longest;
+    struct op_index op_index;
+};
+
+struct slice_range {
+    uint32_t first, end;
+};
+
+struct detail *detail_retain(struct detail *detail);
+void detail_release(struct detail *detail);
+size_t detail_bytes(const struct detail *detail);
+
+static inline struct span slice_span(const struct detail *detail, uint32_t slice)
+{
+    return (struct span){detail->start[slice], detail->end[slice]};
+}
+
+static inline uint32_t detail_lane_count(const struct detail *detail)
+{
+    return (uint32_t)detail->lane_starts.count - 1;
+}
+
+void rare_facts_put(struct rare_facts *facts, enum rare_fact fact, uint64_t where, int64_t value);
+int64_t rare_facts_get(const struct rare_facts *facts, enum rare_fact fact, uint64_t where,
+                       int64_t otherwise);
+
+/* The part of a slice that is taken from its parent's self time. */
+struct span slice_share_of_parent(const struct detail *detail, uint32_t slice);
+/* Takes time in proportion to the slices nested in it. */
+int64_t slice_self_time(const struct detail *detail, const struct track *track, uint32_t slice);
+/* Ranges of links_by_source and of links_by_target. */
+struct slice_range links_from(const struct detail *detail, uint32_t slice);
+struct slice_range links_to(const struct detail *detail, uint32_t slice);

@@ -1,0 +1,19 @@
+/* Questions about one row of slices, each answered in logarithmic time. */
+#pragma once
+
+#include <proftop/model/detail.h>
+
+void lane_index_build(struct detail *detail);
+
+struct slice_range lane_slices(const struct detail *detail, uint32_t lane);
+struct slice_range lane_starting_in(const struct detail *detail, uint32_t lane, struct span window);
+/* A zero-length slice overlaps the window if it starts inside. */
+struct slice_range lane_overlapping(const struct detail *detail, uint32_t lane, struct span window);
+uint32_t lane_of_slice(const struct detail *detail, uint32_t slice);
+
+struct occupancy {
+    int64_t busy_ns;
+    uint32_t dominant; /* the slice with the most time in the window, or NO_INDEX */
+};
+
+struct occupancy lane_occupancy(const struct detail *detail, uint32_t lane, struct span window);

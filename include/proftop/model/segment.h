@@ -1,0 +1,42 @@
+/* A sealed stretch of one file, in the file's own times. This summary stays in memory for good,
+ * and is enough for any window that covers the segment or misses it. Immutable. */
+#pragma once
+
+#include <proftop/model/activity.h>
+#include <proftop/model/detail.h>
+#include <proftop/model/warnings.h>
+
+struct step {
+    int64_t number;
+    struct span span;
+    bool partial; /* it outlasts the recording */
+};
+
+struct segment {
+    atomic_int references;
+    op_list ops;
+    struct op_sums *totals; /* per op */
+    track_list tracks;
+    VECTOR(struct step) steps; /* by time */
+    VECTOR(struct activity) devices;
+    struct activity host;
+    struct span extent;   /* of all that it holds */
+    struct span recorded; /* the same without partial steps */
+    uint64_t slice_count, detail_bytes;
+};
+
+struct sealed {
+    struct segment *segment;
+    struct detail *detail; /* NULL once dropped */
+};
+
+typedef VECTOR(struct sealed) sealed_list;
+
+/* Empties the draft. */
+struct sealed segment_seal(struct draft *draft, warning_list *warnings);
+struct sealed sealed_retain(struct sealed sealed);
+void sealed_release(struct sealed sealed);
+
+const struct track *segment_track_of_lane(const struct segment *segment, uint32_t lane);
+/* The latest time at which a slice starts and none is open or ends. */
+int64_t detail_last_quiet_time(const struct detail *detail);

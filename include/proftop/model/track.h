@@ -1,0 +1,22 @@
+#pragma once
+
+#include <proftop/base/atom.h>
+
+/* One thread or stream gives a track of each kind that it needs. Nesting stays within a track. */
+enum track_kind {
+    TRACK_STREAM,
+    TRACK_NOTES, /* beside a stream, but no work: mirrored annotations, sync markers */
+    TRACK_THREAD,
+    TRACK_PYTHON,
+    TRACK_INSTANTS,
+    TRACK_ASYNC,
+};
+
+struct track {
+    enum track_kind kind;
+    int64_t process, thread;
+    int64_t process_order, thread_order;
+    atom name, process_name;
+    atom device; /* NO_ATOM on the host */
+    uint32_t first_lane, lane_count;
+};

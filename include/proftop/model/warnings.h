@@ -1,0 +1,19 @@
+/* Damage, repair and doubt: one entry per message, with a count and the first offset. */
+#pragma once
+
+#include <proftop/base/atom.h>
+#include <proftop/base/vector.h>
+
+#define NO_OFFSET UINT64_MAX
+
+struct warning {
+    atom file; /* NO_ATOM for the run as a whole, and while a reader holds it */
+    atom message;
+    uint64_t offset, count;
+};
+
+typedef VECTOR(struct warning) warning_list;
+
+void warn(warning_list *warnings, uint64_t offset, const char *message);
+void warnings_add(warning_list *warnings, struct warning warning);
+void warnings_add_all(warning_list *warnings, const warning_list *more);

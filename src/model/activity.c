@@ -1,0 +1,175 @@
+#include <proftop/model/activity.h>
+
+#include <proftop/base/sort.h>
+
+enum { BLOCK = 32, OVERLAP = 1 << WORK_COMPUTE | 1 << WORK_COMMUNICATION };
+
+struct activity_block {
+    struct busy_time before;
+    int64_t longest_gap;
+};
+
+static bool starts_before(const struct span *a, const struct span *b, const void *context)
+{
+    (void)context;
+    return a->from < b->from;
+}
+
+DEFINE_SORT(sort_spans, struct span, starts_before)
+
+static void extend_or_push(span_list *spans, struct span span)
+{
+    struct span *last = spans->count ? vector_last(spans) : NULL;
+    if (last && last->from <= span.from && span.from <= last->to)
+        last->to = MAX(last->to, span.to);
+    else
+        vector_push(spans, span);
+}
+
+void activity_draft_add(struct activity_draft *draft, enum work work, struct span span)
+{
+    if (!span_is_empty(span))
+        extend_or_push(&draft->spans[work], span);
+}
+
+static void unite(span_list *spans)
+{
+    size_t count = spans->count;
+    sort_spans(spans->items, count, NULL);
+    spans->count = 0;
+    for (size_t i = 0; i < count; i++)
+        extend_or_push(spans, spans->items[i]);
+}
+
+/* Even edges start a span and odd ones end it. */
+static int64_t edge_time(const span_list *spans, size_t edge)
+{
+    if (edge == 2 * spans->count)
+        return INT64_MAX;
+    return edge % 2 ? spans->items[edge / 2].to : spans->items[edge / 2].from;
+}
+
+static void sweep(struct activity *activity, const struct activity_draft *draft)
+{
+    size_t edges[WORK_KINDS] = {0};
+    for (unsigned mask = 0;; activity->count++) {
+        int64_t time = INT64_MAX;
+        for (int work = 0; work < WORK_KINDS; work++)
+            time = MIN(time, edge_time(&draft->spans[work], edges[work]));
+        if (time == INT64_MAX)
+            return;
+        for (int work = 0; work < WORK_KINDS; work++) {
+            if (edge_time(&draft->spans[work], edges[work]) == time) {
+                edges[work]++;
+                mask ^= 1U << work;
+            }
+        }
+        activity->times[activity->count] = time;
+        activity->masks[activity->count] = (uint8_t)mask;
+    }
+}
+
+static void add_stretch(struct busy_time *sum, unsigned mask, int64_t length)
+{
+    sum->busy_ns += mask ? length : 0;
+    sum->overlap_ns += (mask & OVERLAP) == OVERLAP ? length : 0;
+    for (int work = 0; work < WORK_KINDS; work++)
+        sum->work_ns[work] += mask >> work & 1 ? length : 0;
+}
+
+static void index_blocks(struct activity *activity)
+{
+    struct busy_time sum = {0};
+    activity->blocks = allocate_zeroed(activity->count / BLOCK + 1, sizeof *activity->blocks);
+    for (size_t i = 0; i < activity->count; i++) {
+        struct activity_block *block = &activity->blocks[i / BLOCK];
+        if (i % BLOCK == 0)
+            block->before = sum;
+        int64_t length = i + 1 < activity->count ? activity->times[i + 1] - activity->times[i] : 0;
+        add_stretch(&sum, activity->masks[i], length);
+        if (!activity->masks[i])
+            block->longest_gap = MAX(block->longest_gap, length);
+    }
+}
+
+struct activity activity_seal(struct activity_draft *draft, atom device)
+{
+    size_t edges = 0;
+    for (int work = 0; work < WORK_KINDS; work++) {
+        unite(&draft->spans[work]);
+        edges += 2 * draft->spans[work].count;
+    }
+    struct activity activity = {
+        .device = device, .times = allocate(edges, sizeof(int64_t)), .masks = allocate(edges, 1)};
+    sweep(&activity, draft);
+    for (int work = 0; work < WORK_KINDS; work++)
+        vector_free(&draft->spans[work]);
+    index_blocks(&activity);
+    return activity;
+}
+
+void activity_free(struct activity *activity)
+{
+    free(activity->times);
+    free(activity->masks);
+    free(activity->blocks);
+}
+
+static struct busy_time busy_before(const struct activity *activity, int64_t time)
+{
+    size_t end = first_at_or_after(activity->times, 0, activity->count, time);
+    if (end == 0)
+        return (struct busy_time){0};
+    size_t block = (end - 1) / BLOCK;
+    struct busy_time sum = activity->blocks[block].before;
+    for (size_t i = block * BLOCK; i < end; i++)
+        if (activity->masks[i])
+            add_stretch(&sum, activity->masks[i],
+                        MIN(activity->times[i + 1], time) - activity->times[i]);
+    return sum;
+}
+
+void activity_add_busy_time(const struct activity *activity, struct span window,
+                            struct busy_time *sum)
+{
+    if (span_is_empty(window))
+        return;
+    struct busy_time from = busy_before(activity, window.from), to = busy_before(activity, window.to);
+    sum->busy_ns = add_durations(sum->busy_ns, to.busy_ns - from.busy_ns);
+    sum->overlap_ns = add_durations(sum->overlap_ns, to.overlap_ns - from.overlap_ns);
+    for (int work = 0; work < WORK_KINDS; work++)
+        sum->work_ns[work] = add_durations(sum->work_ns[work], to.work_ns[work] - from.work_ns[work]);
+}
+
+bool gap_ranks_before(struct span a, struct span b)
+{
+    int64_t a_length = span_length(a), b_length = span_length(b);
+    return a_length != b_length ? a_length > b_length : a_length && a.from < b.from;
+}
+
+static void consider_gap(struct span gap, struct span previous, struct span *best)
+{
+    if (gap_ranks_before(gap, *best) && (span_is_empty(previous) || gap_ranks_before(previous, gap)))
+        *best = gap;
+}
+
+struct span activity_next_gap(const struct activity *activity, struct span window,
+                              struct span previous)
+{
+    struct span best = {0};
+    size_t count = activity->count;
+    int64_t first_work = count ? activity->times[0] : window.to;
+    consider_gap(span_clip(window, (struct span){window.from, first_work}), previous, &best);
+    size_t i = first_at_or_after(activity->times, 0, count, window.from);
+    for (i -= i > 0; i + 1 < count && activity->times[i] < window.to; i++) {
+        struct span stretch = {activity->times[i], activity->times[i + 1]};
+        if (activity->blocks[i / BLOCK].longest_gap <= span_length(best))
+            i |= BLOCK - 1;
+        else if (!activity->masks[i])
+            consider_gap(span_clip(window, stretch), previous, &best);
+    }
+    if (count)
+        consider_gap(span_clip(window, (struct span){activity->times[count - 1], window.to}),
+                     previous, &best);
+    return best;
+}

@@ -1,0 +1,10 @@
+/* Putting files on one clock. */
+#pragma once
+
+#include <proftop/model/run.h>
+
+/* In the file's own times; empty when it holds nothing. */
+struct span file_recorded(const struct run_file *file);
+
+/* Sets `run->on_epoch`, and returns the offset of each file. */
+int64_t *place_files(struct run *run);

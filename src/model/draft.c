@@ -1,0 +1,149 @@
+#include <proftop/model/draft.h>
+
+void draft_init(struct draft *draft)
+{
+    *draft = (struct draft){.times = NO_SPAN, .recording = NO_SPAN, .continues = NO_SPAN};
+}
+
+static void grow_columns(struct draft *draft)
+{
+    size_t capacity = draft->capacity + draft->capacity / 2 + 256;
+    if (capacity >= NO_INDEX)
+        out_of_memory();
+    draft->start = reallocate(draft->start, capacity, sizeof *draft->start);
+    draft->end = reallocate(draft->end, capacity, sizeof *draft->end);
+    draft->where = reallocate(draft->where, capacity, sizeof *draft->where);
+    draft->op = reallocate(draft->op, capacity, sizeof *draft->op);
+    draft->track = reallocate(draft->track, capacity, sizeof *draft->track);
+    draft->capacity = capacity;
+}
+
+uint32_t draft_add_slice(struct draft *draft, uint32_t track, uint32_t op, struct span span,
+                         uint64_t where)
+{
+    if (draft->count == draft->capacity)
+        grow_columns(draft);
+    size_t slice = draft->count++;
+    draft->start[slice] = span.from;
+    draft->end[slice] = span.to;
+    draft->where[slice] = where;
+    draft->op[slice] = op;
+    draft->track[slice] = track;
+    draft->times = span_hull(draft->times, span);
+    return (uint32_t)slice;
+}
+
+void draft_add_edge(struct draft *draft, struct edge edge)
+{
+    vector_push(&draft->edges, edge);
+    draft->times = span_hull(draft->times, (struct span){edge.time, edge.time});
+}
+
+void draft_add_reading(struct draft *draft, uint32_t counter, struct reading reading)
+{
+    vector_push(&draft->counters.items[counter].readings, reading);
+    draft->times = span_hull(draft->times, (struct span){reading.time, reading.time});
+}
+
+bool draft_is_empty(const struct draft *draft)
+{
+    return draft->times.from > draft->times.to;
+}
+
+/* Ops, tracks and counters keep their indexes, since the reader holds on to them. */
+static void copy_tables(struct draft *copy, const struct draft *draft)
+{
+    draft_init(copy);
+    vector_copy(&copy->ops, &draft->ops);
+    vector_copy(&copy->tracks, &draft->tracks);
+    vector_copy(&copy->counters, &draft->counters);
+    vector_each (counter, &copy->counters) {
+        counter->readings.items = NULL;
+        counter->readings.count = counter->readings.capacity = 0;
+    }
+    copy->recording = draft->recording;
+    copy->continues = draft->continues;
+}
+
+void draft_copy(struct draft *copy, const struct draft *draft)
+{
+    copy_tables(copy, draft);
+    for (size_t i = 0; i < draft->counters.count; i++)
+        vector_copy(&copy->counters.items[i].readings, &draft->counters.items[i].readings);
+    copy->count = copy->capacity = draft->count;
+    copy->start = duplicate(draft->start, draft->count, sizeof *draft->start);
+    copy->end = duplicate(draft->end, draft->count, sizeof *draft->end);
+    copy->where = duplicate(draft->where, draft->count, sizeof *draft->where);
+    copy->op = duplicate(draft->op, draft->count, sizeof *draft->op);
+    copy->track = duplicate(draft->track, draft->count, sizeof *draft->track);
+    vector_copy(&copy->edges, &draft->edges);
+    vector_copy(&copy->launches, &draft->launches);
+    vector_copy(&copy->launched, &draft->launched);
+    vector_copy(&copy->flow_points, &draft->flow_points);
+    vector_copy(&copy->sizes, &draft->sizes);
+    copy->times = draft->times;
+}
+
+void draft_free(struct draft *draft)
+{
+    vector_free(&draft->ops);
+    vector_free(&draft->tracks);
+    vector_each (counter, &draft->counters)
+        counter_free(counter);
+    vector_free(&draft->counters);
+    free(draft->start);
+    free(draft->end);
+    free(draft->where);
+    free(draft->op);
+    free(draft->track);
+    vector_free(&draft->edges);
+    vector_free(&draft->launches);
+    vector_free(&draft->launched);
+    vector_free(&draft->flow_points);
+    vector_free(&draft->sizes);
+    draft_init(draft);
+}
+
+bool draft_can_split(const struct draft *draft)
+{
+    vector_each (track, &draft->tracks)
+        if (track->kind == TRACK_STREAM)
+            return false;
+    vector_each (counter, &draft->counters)
+        if (counter->accumulates)
+            return false;
+    return !draft->launches.count && !draft->launched.count && !draft->flow_points.count;
+}
+
+/* The value that holds at `time` is repeated there, so that each side stands alone. */
+static void split_counter(const struct counter *counter, uint32_t index, int64_t time,
+                          struct draft *earlier, struct draft *later)
+{
+    const struct reading *held = NULL;
+    bool replaced = false;
+    vector_each (reading, &counter->readings) {
+        draft_add_reading(reading->time < time ? earlier : later, index, *reading);
+        if (reading->time < time && (!held || reading->time >= held->time))
+            held = reading;
+        replaced |= reading->time == time;
+    }
+    if (held && !replaced)
+        draft_add_reading(later, index, (struct reading){time, held->value});
+}
+
+void draft_split(struct draft *draft, int64_t time, struct draft *earlier)
+{
+    struct draft later;
+    copy_tables(earlier, draft);
+    copy_tables(&later, draft);
+    for (size_t i = 0; i < draft->count; i++)
+        draft_add_slice(draft->start[i] < time ? earlier : &later, draft->track[i], draft->op[i],
+                        (struct span){draft->start[i], draft->end[i]}, draft->where[i]);
+    vector_each (edge, &draft->edges)
+        draft_add_edge(edge->time < time ? earlier : &later, *edge);
+    for (uint32_t i = 0; i < draft->counters.count; i++)
+        split_counter(&draft->counters.items[i], i, time, earlier, &later);
+    earlier->continues.to = later.continues.from = time;
+    draft_free(draft);
+    *draft = later;
+}

@@ -1,0 +1,91 @@
+#include <proftop/model/lane.h>
+
+enum { BLOCK = 16 };
+
+static int64_t duration_of(const void *items, size_t slice)
+{
+    const struct detail *detail = items;
+    return detail->end[slice] - detail->start[slice];
+}
+
+/* The sum runs over all lanes and may wrap; differences within one lane are still exact. */
+void lane_index_build(struct detail *detail)
+{
+    detail->busy_before_block = allocate(detail->count / BLOCK + 1, sizeof(uint64_t));
+    uint64_t sum = 0;
+    for (size_t slice = 0; slice <= detail->count; slice++) {
+        if (slice % BLOCK == 0)
+            detail->busy_before_block[slice / BLOCK] = sum;
+        sum += slice < detail->count ? (uint64_t)duration_of(detail, slice) : 0;
+    }
+    peak_index_build(&detail->longest, duration_of, detail, detail->count);
+}
+
+static uint64_t busy_before(const struct detail *detail, size_t end)
+{
+    uint64_t sum = detail->busy_before_block[end / BLOCK];
+    for (size_t slice = end - end % BLOCK; slice < end; slice++)
+        sum += (uint64_t)duration_of(detail, slice);
+    return sum;
+}
+
+struct slice_range lane_slices(const struct detail *detail, uint32_t lane)
+{
+    return (struct slice_range){detail->lane_starts.items[lane], detail->lane_starts.items[lane + 1]};
+}
+
+struct slice_range lane_starting_in(const struct detail *detail, uint32_t lane, struct span window)
+{
+    struct slice_range range = lane_slices(detail, lane);
+    range.first = (uint32_t)first_at_or_after(detail->start, range.first, range.end, window.from);
+    range.end = (uint32_t)first_at_or_after(detail->start, range.first, range.end, window.to);
+    return range;
+}
+
+struct slice_range lane_overlapping(const struct detail *detail, uint32_t lane, struct span window)
+{
+    struct slice_range range = lane_starting_in(detail, lane, window);
+    if (range.first > lane_slices(detail, lane).first && !span_is_empty(window) &&
+        detail->end[range.first - 1] > window.from)
+        range.first--;
+    return range;
+}
+
+uint32_t lane_of_slice(const struct detail *detail, uint32_t slice)
+{
+    uint32_t low = 0, high = detail_lane_count(detail);
+    while (high - low > 1) {
+        uint32_t middle = low + (high - low) / 2;
+        if (detail->lane_starts.items[middle] <= slice)
+            low = middle;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static int64_t time_inside(const struct detail *detail, uint32_t slice, struct span window)
+{
+    return span_length(span_clip(slice_span(detail, slice), window));
+}
+
+struct occupancy lane_occupancy(const struct detail *detail, uint32_t lane, struct span window)
+{
+    struct slice_range range = lane_overlapping(detail, lane, window);
+    if (range.first == range.end)
+        return (struct occupancy){0, NO_INDEX};
+    uint32_t last = range.end - 1;
+    struct occupancy found = {time_inside(detail, range.first, window), range.first};
+    if (last - range.first > 1) {
+        uint32_t longest = peak_index_find(&detail->longest, detail, range.first + 1, last);
+        if (duration_of(detail, longest) > found.busy_ns)
+            found.dominant = longest;
+        found.busy_ns += (int64_t)(busy_before(detail, last) - busy_before(detail, range.first + 1));
+    }
+    if (last > range.first) {
+        if (time_inside(detail, last, window) > time_inside(detail, found.dominant, window))
+            found.dominant = last;
+        found.busy_ns += time_inside(detail, last, window);
+    }
+    return found;
+}

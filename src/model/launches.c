@@ -1,0 +1,107 @@
+/* Which host call started which device work, and so how much device time each host slice owns. */
+#include "sealing.h"
+
+#include <proftop/base/sort.h>
+
+struct launch {
+    int64_t process, time;
+    int64_t device_ns; /* once sorted, the running sum up to and including this one */
+};
+
+typedef VECTOR(struct launch) launch_list;
+
+static bool correlation_before(const struct correlation *a, const struct correlation *b,
+                               const void *context)
+{
+    const struct draft *draft = context;
+    return a->id != b->id ? a->id < b->id : draft->start[a->slice] < draft->start[b->slice];
+}
+
+static bool launch_before(const struct launch *a, const struct launch *b, const void *context)
+{
+    (void)context;
+    return a->process != b->process ? a->process < b->process : a->time < b->time;
+}
+
+DEFINE_SORT(sort_correlations, struct correlation, correlation_before)
+DEFINE_SORT(sort_launches, struct launch, launch_before)
+
+static int64_t process_of(const struct draft *draft, uint32_t slice)
+{
+    return draft->tracks.items[draft->track[slice]].process;
+}
+
+/* Ids repeat in joined traces, so work goes to the latest launch that does not start after it. */
+static void match_by_id(struct draft *draft, link_list *links)
+{
+    sort_correlations(draft->launches.items, draft->launches.count, draft);
+    sort_correlations(draft->launched.items, draft->launched.count, draft);
+    const struct correlation *launches = draft->launches.items;
+    size_t count = draft->launches.count, at = 0;
+    vector_each (work, &draft->launched) {
+        while (at < count && launches[at].id < work->id)
+            at++;
+        while (at + 1 < count && !correlation_before(work, &launches[at + 1], draft))
+            at++;
+        if (at < count && launches[at].id == work->id)
+            vector_push(links, (struct link){launches[at].slice, work->slice});
+    }
+    vector_free(&draft->launches);
+    vector_free(&draft->launched);
+}
+
+static int64_t launched_before(const launch_list *launches, int64_t process, int64_t time)
+{
+    struct launch limit = {process, time, 0};
+    size_t low = 0, high = launches->count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (launch_before(&launches->items[middle], &limit, NULL))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low ? launches->items[low - 1].device_ns : 0;
+}
+
+static void credit_whole_process(const struct draft *draft, launch_list *launches, int64_t *amounts)
+{
+    sort_launches(launches->items, launches->count, NULL);
+    int64_t sum = 0;
+    vector_each (launch, launches)
+        launch->device_ns = sum = add_durations(sum, launch->device_ns);
+    for (uint32_t slice = 0; slice < draft->count; slice++) {
+        if (draft->ops.items[draft->op[slice]].owns_all_launches) {
+            int64_t process = process_of(draft, slice);
+            amounts[slice] = launched_before(launches, process, draft->end[slice]) -
+                             launched_before(launches, process, draft->start[slice]);
+        }
+    }
+}
+
+int64_t *attribute_launches(struct draft *draft, const struct nesting *nesting, link_list *links)
+{
+    int64_t *amounts = allocate_zeroed(draft->count, sizeof *amounts);
+    launch_list launches = {0};
+    match_by_id(draft, links);
+    vector_each (link, links) {
+        if (draft->ops.items[draft->op[link->to]].side != SIDE_DEVICE)
+            continue;
+        int64_t length = draft->end[link->to] - draft->start[link->to];
+        amounts[link->from] = add_durations(amounts[link->from], length);
+        vector_push(&launches,
+                    (struct launch){process_of(draft, link->from), draft->start[link->from], length});
+    }
+    if (launches.count) {
+        for (size_t i = draft->count; i-- > 0;) {
+            uint32_t slice = nesting->order[i], parent = nesting->parent[slice];
+            if (parent != NO_INDEX)
+                amounts[parent] = add_durations(amounts[parent], amounts[slice]);
+        }
+        credit_whole_process(draft, &launches, amounts);
+    }
+    vector_free(&launches);
+    vector_each (size, &draft->sizes)
+        amounts[size->slice] = size->bytes;
+    return amounts;
+}
