@@ -1,0 +1,110 @@
+#include "chrome.h"
+
+#include <proftop/base/text.h>
+
+#include <string.h>
+
+static struct chrome_reader *reader_of(struct event_sink *sink)
+{
+    return (struct chrome_reader *)(void *)((char *)sink - offsetof(struct chrome_reader, sink));
+}
+
+static void on_events(struct event_sink *sink, const struct event_batch *batch)
+{
+    chrome_add_events(reader_of(sink), batch);
+}
+
+static void on_header(struct event_sink *sink, struct json_value key, struct json_value value)
+{
+    kineto_read_header(reader_of(sink), key, value);
+}
+
+static void on_damage(struct event_sink *sink, uint64_t offset, const char *message)
+{
+    struct reader *reader = &reader_of(sink)->reader;
+    warn(&reader->warnings, offset, message);
+    reader->loss = atom_from(message);
+}
+
+/* Text that does not start as JSON counts if it holds events, as after a damaged head. */
+static bool sniff(const struct buffer *head)
+{
+    const char *text = buffer_text(head);
+    text = json_skip_space(text + (starts_with(text, "\xef\xbb\xbf") ? 3 : 0));
+    if (*text == '{' || (*text == '[' && strchr("{]", *json_skip_space(text + 1))))
+        return true;
+    struct prescan prescan;
+    event_stream_prescan(available_scanners()[0], head, 0, &prescan);
+    bool holds_events = prescan.batch.events.count >= 2;
+    event_batch_free(&prescan.batch);
+    return holds_events;
+}
+
+static struct reader *create(const char *path)
+{
+    struct chrome_reader *self = allocate_zeroed(1, sizeof *self);
+    reader_init(&self->reader, &chrome_format);
+    self->sink = (struct event_sink){on_events, on_header, on_damage};
+    self->stream = (struct event_stream){.scanner = available_scanners()[0], .sink = &self->sink};
+    self->last_track = NO_INDEX;
+    kineto_start(self, path);
+    return &self->reader;
+}
+
+static void *prescan(const struct buffer *block, uint64_t offset)
+{
+    struct prescan *found = allocate(1, sizeof *found);
+    event_stream_prescan(available_scanners()[0], block, offset, found);
+    return found;
+}
+
+static void free_prescan(void *found)
+{
+    event_batch_free(&((struct prescan *)found)->batch);
+    free(found);
+}
+
+static void feed(struct reader *reader, const struct buffer *block, const void *found)
+{
+    struct chrome_reader *self = (struct chrome_reader *)reader;
+    event_stream_feed(&self->stream, block, found);
+    if (self->is_kineto)
+        reader->facts.format = atom_from("pytorch");
+}
+
+static void finish(struct reader *reader)
+{
+    struct chrome_reader *self = (struct chrome_reader *)reader;
+    event_stream_finish(&self->stream);
+    if (self->is_kineto)
+        reader->facts.format = atom_from("pytorch");
+    if (!self->stream.found_list && !self->phased_events)
+        reader->refusal = atom_from("JSON, but with no trace events");
+}
+
+static void destroy(struct reader *reader)
+{
+    struct chrome_reader *self = (struct chrome_reader *)reader;
+    reader_free(reader);
+    event_stream_free(&self->stream);
+    map_free(&self->ops);
+    map_free(&self->tracks);
+    map_free(&self->counters);
+    map_free(&self->notes_index);
+    vector_free(&self->placements);
+    vector_free(&self->notes);
+    free(self);
+}
+
+const struct format chrome_format = {
+    .name = "chrome",
+    .sniff = sniff,
+    .create = create,
+    .prescan = prescan,
+    .free_prescan = free_prescan,
+    .feed = feed,
+    .finish = finish,
+    .describe = chrome_describe,
+    .destroy = destroy,
+    .read_arguments = chrome_read_arguments,
+};

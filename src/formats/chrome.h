@@ -1,0 +1,71 @@
+/* The reader of Chrome traces, and what a producer's dialect may decide for it. */
+#pragma once
+
+#include <proftop/formats/event_stream.h>
+#include <proftop/formats/format.h>
+
+/* What slices of one name and category are, and where they go. */
+struct meaning {
+    struct op op;
+    enum track_kind track_kind;
+    bool spans_recording; /* it is bookkeeping, and not drawn */
+    atom device_family;   /* "GPU" */
+    atom thread_name;     /* for a thread on which it runs */
+};
+
+/* What is known of a process (with no thread) or a thread. */
+struct track_notes {
+    atom name, labels;
+    int64_t order;
+    bool has_order;
+    atom given_name, device_family; /* from the meanings of its slices */
+};
+
+struct op_placement {
+    enum track_kind track_kind;
+    bool spans_recording, informs_track;
+    atom device_family, thread_name;
+};
+
+struct chrome_reader {
+    struct reader reader;
+    struct event_sink sink;
+    struct event_stream stream;
+    struct map ops, tracks, counters, notes_index;
+    VECTOR(struct op_placement) placements; /* per op */
+    VECTOR(struct track_notes) notes;
+    uint32_t last_track;
+    uint64_t phased_events;
+    bool is_kineto;
+    struct kineto_names {
+        atom memory, device_type, device_id, bytes, total_allocated, launch_flows[3], old_flow, launch;
+    } kineto;
+};
+
+/* chrome_events.c */
+void chrome_add_events(struct chrome_reader *self, const struct event_batch *batch);
+/* Returns the counter with this key, or NO_INDEX. */
+uint32_t chrome_find_counter(const struct chrome_reader *self, struct map_key key);
+uint32_t chrome_add_counter(struct chrome_reader *self, struct map_key key, struct counter counter);
+
+/* chrome_tracks.c */
+uint32_t chrome_track(struct chrome_reader *self, int64_t process, int64_t thread, enum track_kind kind);
+void chrome_note_metadata(struct chrome_reader *self, const struct trace_event *event,
+                          const struct event_value *values);
+void chrome_note_placement(struct chrome_reader *self, const struct trace_event *event,
+                           const struct op_placement *placement);
+void chrome_describe(const struct reader *reader, struct draft *draft);
+
+/* chrome_args.c */
+bool chrome_read_arguments(struct stream *stream, argument_list *arguments, struct error *error);
+
+/* kineto.c: PyTorch's dialect */
+void kineto_start(struct chrome_reader *self, const char *path);
+void kineto_read_header(struct chrome_reader *self, struct json_value key, struct json_value value);
+/* Refines a meaning whose op has its name and category. False if the category is not Kineto's. */
+bool kineto_interpret(struct meaning *meaning);
+/* True if the instant was a memory reading or bookkeeping, and needs no marker. */
+bool kineto_take_instant(struct chrome_reader *self, const struct trace_event *event,
+                         const struct event_value *values);
+/* Launch flows repeat what correlation ids say more reliably. */
+bool kineto_is_launch_flow(const struct chrome_reader *self, const struct trace_event *event);

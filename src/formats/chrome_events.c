@@ -1,0 +1,259 @@
+/* What each phase of a Chrome trace adds to the draft. */
+#include "chrome.h"
+
+#include <proftop/base/hash.h>
+
+#include <string.h>
+
+enum form { FORM_SLICE, FORM_INSTANT, FORM_ASYNC };
+
+static uint32_t add_op(struct chrome_reader *self, const struct trace_event *event, enum form form,
+                       atom shape)
+{
+    atom name = event->name ? event->name : atom_from("(unnamed)");
+    struct meaning meaning = {
+        .op = {name, name, name, name, event->category, shape, .side = SIDE_HOST},
+        .track_kind = TRACK_THREAD,
+    };
+    if (form == FORM_SLICE) {
+        self->is_kineto |= kineto_interpret(&meaning);
+    } else {
+        meaning.op.side = SIDE_NONE;
+        meaning.op.role = form == FORM_ASYNC ? ROLE_ANNOTATION : ROLE_MARKER;
+        meaning.track_kind = form == FORM_ASYNC ? TRACK_ASYNC : TRACK_INSTANTS;
+    }
+    vector_push(&self->reader.draft.ops, meaning.op);
+    vector_push(&self->placements,
+                (struct op_placement){meaning.track_kind, meaning.spans_recording,
+                                      meaning.device_family || meaning.thread_name,
+                                      meaning.device_family, meaning.thread_name});
+    return (uint32_t)self->placements.count - 1;
+}
+
+static uint32_t op_of(struct chrome_reader *self, const struct trace_event *event, enum form form)
+{
+    atom shape = form == FORM_SLICE ? event->detail : NO_ATOM;
+    struct map_key key = {(uint64_t)event->name << 32 | event->category, shape, form};
+    uint32_t op = map_get(&self->ops, key);
+    if (op == NO_INDEX) {
+        op = add_op(self, event, form, shape);
+        map_put(&self->ops, key, op);
+    }
+    return op;
+}
+
+static uint32_t track_of(struct chrome_reader *self, const struct trace_event *event, uint32_t op)
+{
+    const struct op_placement *placement = &self->placements.items[op];
+    if (placement->informs_track)
+        chrome_note_placement(self, event, placement);
+    int64_t thread = placement->track_kind == TRACK_ASYNC ? 0 : event->thread;
+    return chrome_track(self, event->process, thread, placement->track_kind);
+}
+
+static void lose(struct chrome_reader *self, const struct trace_event *event, const char *message)
+{
+    self->sink.damage(&self->sink, event->offset, message);
+}
+
+/* Without a slice, the point binds to the one that begins at its time. */
+static void add_bound_flow(struct chrome_reader *self, const struct trace_event *event, uint32_t track,
+                           uint32_t slice)
+{
+    bool in = event->flags & EVENT_FLOW_IN, out = event->flags & EVENT_FLOW_OUT;
+    if (in || out)
+        vector_push(&self->reader.draft.flow_points,
+                    (struct flow_point){event->bind_id, event->time, track, slice,
+                                        !in ? FLOW_START : out ? FLOW_STEP : FLOW_FINISH, true});
+}
+
+static void add_complete(struct chrome_reader *self, const struct trace_event *event)
+{
+    struct draft *draft = &self->reader.draft;
+    if (!(event->flags & EVENT_HAS_DURATION) || event->duration < 0 ||
+        !time_is_valid(event->time + event->duration + 1)) {
+        lose(self, event, "an X event with a missing or negative dur was dropped");
+        return;
+    }
+    struct span span = {event->time, event->time + event->duration};
+    uint32_t op = op_of(self, event, FORM_SLICE);
+    if (self->placements.items[op].spans_recording) {
+        draft->recording = span_hull(draft->recording, span);
+        return;
+    }
+    uint32_t track = track_of(self, event, op);
+    uint32_t slice = draft_add_slice(draft, track, op, span, event->offset);
+    const struct op *added = &draft->ops.items[op];
+    if (event->flags & EVENT_HAS_CORRELATION && added->side != SIDE_PYTHON) {
+        correlation_list *list = added->side == SIDE_HOST ? &draft->launches : &draft->launched;
+        vector_push(list, (struct correlation){event->correlation, slice});
+    }
+    if (event->bytes > 0 && added->side == SIDE_DEVICE)
+        vector_push(&draft->sizes, (struct slice_size){slice, event->bytes});
+    add_bound_flow(self, event, track, slice);
+}
+
+static void add_edge(struct chrome_reader *self, const struct trace_event *event, enum form form,
+                     uint64_t key, bool opens)
+{
+    struct edge edge = {key, event->time, event->offset, NO_INDEX, NO_INDEX};
+    edge.where |= (opens ? WHERE_OPENS : 0) | (event->flags & EVENT_HAS_ARGS ? WHERE_HAS_ARGS : 0);
+    if (opens || (form == FORM_ASYNC && event->name))
+        edge.op = op_of(self, event, form);
+    if (opens) {
+        edge.track = track_of(self, event, edge.op);
+        add_bound_flow(self, event, edge.track, NO_INDEX);
+    }
+    draft_add_edge(&self->reader.draft, edge);
+}
+
+static uint64_t thread_key(const struct trace_event *event)
+{
+    return hash_pair((uint64_t)event->process, (uint64_t)event->thread);
+}
+
+static uint64_t id_key(const struct trace_event *event, atom name)
+{
+    uint64_t process = event->flags & EVENT_LOCAL_ID ? (uint64_t)event->process : UINT64_MAX;
+    return hash_pair(hash_pair(event->id, (uint64_t)event->category << 32 | name), process);
+}
+
+static void add_marker(struct chrome_reader *self, const struct trace_event *event)
+{
+    uint32_t op = op_of(self, event, FORM_INSTANT);
+    draft_add_slice(&self->reader.draft, track_of(self, event, op), op,
+                    (struct span){event->time, event->time}, event->offset);
+}
+
+static void add_flow_point(struct chrome_reader *self, const struct trace_event *event)
+{
+    if (kineto_is_launch_flow(self, event))
+        return;
+    enum flow_stage stage = event->phase == 's'   ? FLOW_START
+                            : event->phase == 't' ? FLOW_STEP
+                                                  : FLOW_FINISH;
+    bool binds_to_next = stage == FLOW_FINISH && !(event->flags & EVENT_BINDS_ENCLOSING);
+    struct map_key stream = {(uint64_t)event->process, (uint64_t)event->thread, TRACK_STREAM};
+    uint32_t track = map_get(&self->tracks, stream);
+    if (track == NO_INDEX)
+        track = chrome_track(self, event->process, event->thread, TRACK_THREAD);
+    vector_push(&self->reader.draft.flow_points,
+                (struct flow_point){id_key(event, event->name), event->time, track, NO_INDEX, stage,
+                                    binds_to_next});
+}
+
+uint32_t chrome_find_counter(const struct chrome_reader *self, struct map_key key)
+{
+    return map_get(&self->counters, key);
+}
+
+uint32_t chrome_add_counter(struct chrome_reader *self, struct map_key key, struct counter counter)
+{
+    uint32_t index = (uint32_t)self->reader.draft.counters.count;
+    vector_push(&self->reader.draft.counters, counter);
+    map_put(&self->counters, key, index);
+    return index;
+}
+
+static atom series_name(const struct trace_event *event, atom key)
+{
+    atom name = event->name;
+    if (event->detail)
+        name = atom_printf("%s[%s]", atom_text(name), atom_text(event->detail));
+    if (!name || key == event->name || !key || strcmp(atom_text(key), "value") == 0)
+        return name ? name : key;
+    return atom_printf("%s.%s", atom_text(name), atom_text(key));
+}
+
+static void add_readings(struct chrome_reader *self, const struct trace_event *event,
+                         const struct event_value *values)
+{
+    for (const struct event_value *value = values; value < values + event->value_count; value++) {
+        struct map_key key = {(uint64_t)event->process, (uint64_t)event->name << 32 | value->key,
+                              event->detail};
+        uint32_t counter = chrome_find_counter(self, key);
+        if (counter == NO_INDEX)
+            counter = chrome_add_counter(
+                self, key,
+                (struct counter){.name = series_name(event, value->key), .process = event->process});
+        draft_add_reading(&self->reader.draft, counter, (struct reading){event->time, value->number});
+    }
+}
+
+static void add_timed(struct chrome_reader *self, const struct trace_event *event,
+                      const struct event_value *values)
+{
+    switch (event->phase) {
+    case 'X':
+        add_complete(self, event);
+        break;
+    case 'B':
+    case 'E':
+        add_edge(self, event, FORM_SLICE, thread_key(event), event->phase == 'B');
+        break;
+    case 'b':
+    case 'e':
+        add_edge(self, event, FORM_ASYNC, id_key(event, NO_ATOM), event->phase == 'b');
+        break;
+    case 'S':
+    case 'F':
+        add_edge(self, event, FORM_ASYNC, id_key(event, event->name), event->phase == 'S');
+        break;
+    case 's':
+    case 't':
+    case 'f':
+        add_flow_point(self, event);
+        break;
+    case 'C':
+        add_readings(self, event, values);
+        break;
+    default:
+        if (!kineto_take_instant(self, event, values))
+            add_marker(self, event);
+    }
+}
+
+static void warn_of_repairs(struct chrome_reader *self, const struct trace_event *event)
+{
+    static const struct {
+        enum repair repair;
+        const char *message;
+    } messages[] = {
+        {REPAIR_UTF8, "invalid UTF-8 was replaced by U+FFFD"},
+        {REPAIR_CONTROL, "a string holds raw control bytes"},
+        {REPAIR_BACKSLASH, "a string holds stray backslashes, which are kept as written"},
+        {REPAIR_QUOTE, "a string holds unescaped quotes, which are kept as written"},
+    };
+    for (size_t i = 0; i < COUNT_OF(messages); i++)
+        if (event->repairs & messages[i].repair)
+            warn(&self->reader.warnings, event->offset, messages[i].message);
+}
+
+static bool is_drawn_phase(char phase)
+{
+    return phase == 'X' || strchr("fsBEbeSFtCiIRnTp", phase);
+}
+
+void chrome_add_events(struct chrome_reader *self, const struct event_batch *batch)
+{
+    static const struct event_value no_values[1];
+    vector_each (event, &batch->events) {
+        const struct event_value *values =
+            event->value_count ? batch->values.items + event->first_value : no_values;
+        if (event->repairs)
+            warn_of_repairs(self, event);
+        self->phased_events += event->phase != 0;
+        if (!event->phase) {
+            if (event->flags & EVENT_HAS_MEMBERS)
+                lose(self, event, "an event with no phase was dropped");
+        } else if (event->phase == 'M') {
+            chrome_note_metadata(self, event, values);
+        } else if (!is_drawn_phase(event->phase)) {
+            self->reader.facts.skipped_events++;
+        } else if (event->flags & EVENT_HAS_TIME) {
+            add_timed(self, event, values);
+        } else {
+            lose(self, event, "an event with a missing or impossible ts was dropped");
+        }
+    }
+}

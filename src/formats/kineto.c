@@ -1,0 +1,252 @@
+/* The dialect of PyTorch's profiler, Kineto, from 2021 on. */
+#include "chrome.h"
+
+#include <proftop/base/cpp_name.h>
+#include <proftop/base/decimal.h>
+#include <proftop/base/text.h>
+
+#include <cJSON.h>
+#include <math.h>
+#include <string.h>
+#include <strings.h>
+
+static const struct category {
+    const char *name;
+    enum track_kind track_kind;
+    enum role role;
+    const char *device_family;
+} categories[] = {
+    {"cpu_op", TRACK_THREAD, ROLE_OPERATOR, ""},
+    {"Operator", TRACK_THREAD, ROLE_OPERATOR, ""},
+    {"user_annotation", TRACK_THREAD, ROLE_ANNOTATION, ""},
+    {"cuda_runtime", TRACK_THREAD, ROLE_LAUNCH, ""},
+    {"cuda_driver", TRACK_THREAD, ROLE_LAUNCH, ""},
+    {"Runtime", TRACK_THREAD, ROLE_LAUNCH, ""},
+    {"mtia_runtime", TRACK_THREAD, ROLE_LAUNCH, ""},
+    {"xpu_runtime", TRACK_THREAD, ROLE_LAUNCH, ""},
+    {"xpu_driver", TRACK_THREAD, ROLE_LAUNCH, ""},
+    {"privateuse1_runtime", TRACK_THREAD, ROLE_LAUNCH, ""},
+    {"privateuse1_driver", TRACK_THREAD, ROLE_LAUNCH, ""},
+    {"hpu_op", TRACK_THREAD, ROLE_OPERATOR, ""},
+    {"python_function", TRACK_PYTHON, ROLE_PYTHON, ""},
+    {"kernel", TRACK_STREAM, ROLE_COMPUTE, "GPU"},
+    {"gpu_memcpy", TRACK_STREAM, ROLE_COPY, "GPU"},
+    {"gpu_memset", TRACK_STREAM, ROLE_COPY, "GPU"},
+    {"Memcpy", TRACK_STREAM, ROLE_COPY, "GPU"},
+    {"Memset", TRACK_STREAM, ROLE_COPY, "GPU"},
+    {"collective_comm", TRACK_THREAD, ROLE_COMMUNICATION, ""},
+    {"mtia_ccp_events", TRACK_STREAM, ROLE_COMPUTE, "MTIA"},
+    {"gpu_user_annotation", TRACK_NOTES, ROLE_ANNOTATION, "GPU"},
+    {"cuda_sync", TRACK_NOTES, ROLE_SYNC, "GPU"},
+    {"cuda_event", TRACK_NOTES, ROLE_SYNC, "GPU"},
+    {"cuda_profiler_range", TRACK_NOTES, ROLE_MARKER, "GPU"},
+    {"overhead", TRACK_NOTES, ROLE_MARKER, ""},
+};
+
+static const char STEP_PREFIX[] = "ProfilerStep#";
+static const char BACKWARD_PREFIX[] = "autograd::engine::evaluate_function: ";
+
+/* WORKER.TIME.pt.trace.json, where TIME is in ns, or in ms in 2021. */
+static void read_file_name(struct file_facts *facts, const char *path)
+{
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    const char *suffix = strstr(name, ".pt.trace.json");
+    const char *dot = suffix ? memrchr(name, '.', (size_t)(suffix - name)) : NULL;
+    size_t digits = dot ? (size_t)(suffix - dot - 1) : 0;
+    int64_t time;
+    if ((digits != 13 && digits != 19) ||
+        !decimal_to_integer(dot + 1, digits, digits == 13 ? 6 : 0, &time) || !time_is_valid(time))
+        return;
+    facts->worker = atom_from_bytes(name, (size_t)(dot - name));
+    facts->written_ns = time;
+}
+
+void kineto_start(struct chrome_reader *self, const char *path)
+{
+    self->kineto = (struct kineto_names){
+        .memory = atom_from("[memory]"),
+        .device_type = atom_from("Device Type"),
+        .device_id = atom_from("Device Id"),
+        .bytes = atom_from("Bytes"),
+        .total_allocated = atom_from("Total Allocated"),
+        .launch_flows = {atom_from("ac2g"), atom_from("async_gpu"), atom_from("async_cpu_to_gpu")},
+        .old_flow = atom_from("async"),
+        .launch = atom_from("launch"),
+    };
+    read_file_name(&self->reader.facts, path);
+}
+
+/* Read leniently, since the rank must survive a broken process group description beside it. */
+static void read_distributed_info(struct file_facts *facts, struct json_value info)
+{
+    struct json_value key, value;
+    for (const char *cursor = NULL; json_next_member(info, &cursor, &key, &value);) {
+        int64_t number;
+        if (!digits_to_integer(value.text, value.length, &number) || number < 0)
+            continue;
+        if (json_is(key, "rank"))
+            facts->rank = number;
+        else if (json_is(key, "world_size"))
+            facts->world_size = number;
+    }
+}
+
+static void read_device_properties(struct file_facts *facts, struct json_value value)
+{
+    cJSON *devices = cJSON_ParseWithLength(value.text, value.length);
+    const char *model = cJSON_GetStringValue(cJSON_GetObjectItem(cJSON_GetArrayItem(devices, 0), "name"));
+    if (model)
+        facts->device_model = atom_from(model);
+    cJSON_Delete(devices);
+}
+
+void kineto_read_header(struct chrome_reader *self, struct json_value key, struct json_value value)
+{
+    struct file_facts *facts = &self->reader.facts;
+    if (json_is(key, "baseTimeNanoseconds"))
+        facts->has_base = decimal_to_integer(value.text, value.length, 0, &facts->base_ns) &&
+                          facts->base_ns > 0;
+    else if (json_is(key, "distributedInfo"))
+        read_distributed_info(facts, value);
+    else if (json_is(key, "deviceProperties"))
+        read_device_properties(facts, value);
+}
+
+static atom short_kernel_name(const char *name)
+{
+    struct buffer label = {0};
+    cpp_name_shorten(&label, name);
+    atom id = atom_from(buffer_text(&label));
+    buffer_free(&label);
+    return id;
+}
+
+static void interpret_device_work(struct meaning *meaning, const char *name)
+{
+    struct op *op = &meaning->op;
+    op->side = SIDE_DEVICE;
+    if (op->role == ROLE_COPY)
+        return;
+    if (strcmp(atom_text(meaning->device_family), "MTIA") != 0) {
+        op->label = op->row_label = short_kernel_name(name);
+        if (strncasecmp(atom_text(op->label), "nccl", 4) == 0 ||
+            strncasecmp(atom_text(op->label), "rccl", 4) == 0 ||
+            starts_with(atom_text(op->label), "mscclKernel") || strstr(name, "ncclKernel"))
+            op->role = ROLE_COMMUNICATION;
+    } else if (starts_with(name, "event_wait") || starts_with(name, "event_record")) {
+        op->side = SIDE_NONE;
+        op->role = ROLE_SYNC;
+        meaning->track_kind = TRACK_NOTES;
+    } else if (starts_with(name, "dma_request")) {
+        op->role = ROLE_COPY;
+    }
+}
+
+static void interpret_host_op(struct meaning *meaning, const char *name)
+{
+    struct op *op = &meaning->op;
+    const char *after_hash = strchr(name, '#') ? strchr(name, '#') + 1 : name;
+    op->merges_with_parent = true;
+    op->owns_all_launches = op->role == ROLE_ANNOTATION;
+    if (starts_with(name, STEP_PREFIX) && digits_to_integer(after_hash, strlen(after_hash), &op->step)) {
+        op->role = ROLE_STEP;
+        op->row_name = op->row_label = atom_from("ProfilerStep*");
+        op->owns_all_launches = true;
+        meaning->thread_name = atom_from("main");
+    } else if (starts_with(name, "enumerate(Data")) {
+        op->role = ROLE_INPUT;
+        if (starts_with(name, "enumerate(DataLoader)") && strstr(name, "__next__"))
+            op->label = op->row_label = atom_from("DataLoader.__next__");
+    } else if (starts_with(name, "Optimizer.")) {
+        op->role = ROLE_ANNOTATION;
+        op->label = op->row_label = atom_from(after_hash);
+    } else if (starts_with(name, BACKWARD_PREFIX)) {
+        op->label = op->row_label = atom_printf("autograd: %s", name + strlen(BACKWARD_PREFIX));
+        meaning->thread_name = atom_from("backward");
+    } else if (starts_with(name, "gloo:") || starts_with(name, "nccl:")) {
+        op->role = ROLE_COMMUNICATION;
+    } else if (op->role == ROLE_LAUNCH && strstr(name, "Synchronize")) {
+        op->role = ROLE_SYNC;
+    }
+}
+
+bool kineto_interpret(struct meaning *meaning)
+{
+    struct op *op = &meaning->op;
+    const char *name = atom_text(op->name), *category_name = atom_text(op->category);
+    if (strcasecmp(category_name, "Trace") == 0 && strstr(name, " Profiler")) {
+        meaning->spans_recording = true;
+        return true;
+    }
+    const struct category *category = categories;
+    while (strcasecmp(category->name, category_name) != 0)
+        if (++category == categories + COUNT_OF(categories))
+            return false;
+    op->role = category->role;
+    meaning->track_kind = category->track_kind;
+    meaning->device_family = atom_from(category->device_family);
+    if (category->track_kind == TRACK_STREAM)
+        interpret_device_work(meaning, name);
+    else if (category->track_kind == TRACK_THREAD)
+        interpret_host_op(meaning, name);
+    else
+        op->side = category->track_kind == TRACK_PYTHON ? SIDE_PYTHON : SIDE_NONE;
+    return true;
+}
+
+static double value_named(const struct trace_event *event, const struct event_value *values, atom key)
+{
+    for (uint32_t i = 0; i < event->value_count; i++)
+        if (values[i].key == key)
+            return values[i].number;
+    return NAN;
+}
+
+static atom pool_name(int type, int id, bool accumulates)
+{
+    enum { CPU = 0, CUDA = 1, HIP = 6 };
+    const char *suffix = accumulates ? ".change" : "";
+    if (type == CPU)
+        return atom_printf("alloc.cpu%s", suffix);
+    if (type == CUDA || type == HIP)
+        return atom_printf("alloc.gpu%d%s", id, suffix);
+    return atom_printf("alloc.type%d.%d%s", type, id, suffix);
+}
+
+/* Files from 2021 give only each change, so their series is the net change since the start. */
+static bool add_memory_reading(struct chrome_reader *self, const struct trace_event *event,
+                               const struct event_value *values)
+{
+    double type = value_named(event, values, self->kineto.device_type);
+    double id = value_named(event, values, self->kineto.device_id);
+    double total = value_named(event, values, self->kineto.total_allocated);
+    double value = isnan(total) ? value_named(event, values, self->kineto.bytes) : total;
+    if (!(fabs(type) < 1e6 && fabs(id) < 1e6) || !isfinite(value))
+        return false;
+    struct map_key key = {(uint64_t)(int64_t)type, (uint64_t)(int64_t)id, UINT64_MAX - !!isnan(total)};
+    uint32_t counter = chrome_find_counter(self, key);
+    if (counter == NO_INDEX)
+        counter = chrome_add_counter(self, key,
+                                     (struct counter){.name = pool_name((int)type, (int)id, isnan(total)),
+                                                      .in_bytes = true,
+                                                      .accumulates = isnan(total)});
+    draft_add_reading(&self->reader.draft, counter, (struct reading){event->time, value});
+    return true;
+}
+
+bool kineto_take_instant(struct chrome_reader *self, const struct trace_event *event,
+                         const struct event_value *values)
+{
+    if (event->name == self->kineto.memory)
+        return add_memory_reading(self, event, values);
+    const char *name = atom_text(event->name);
+    return starts_with(name, "Iteration Start: ") || strcmp(name, "Record Window End") == 0;
+}
+
+bool kineto_is_launch_flow(const struct chrome_reader *self, const struct trace_event *event)
+{
+    for (size_t i = 0; i < COUNT_OF(self->kineto.launch_flows); i++)
+        if (event->category == self->kineto.launch_flows[i])
+            return true;
+    return event->category == self->kineto.old_flow && event->name == self->kineto.launch;
+}
