@@ -223,7 +223,7 @@ static bool add_memory_reading(struct chrome_reader *self, const struct trace_ev
     double value = isnan(total) ? value_named(event, values, self->kineto.bytes) : total;
     if (!(fabs(type) < 1e6 && fabs(id) < 1e6) || !isfinite(value))
         return false;
-    struct map_key key = {(uint64_t)(int64_t)type, (uint64_t)(int64_t)id, UINT64_MAX - !!isnan(total)};
+    struct map_key key = {(uint64_t)(int64_t)type, (uint64_t)(int64_t)id, isnan(total) ? UINT64_MAX - 1 : UINT64_MAX};
     uint32_t counter = chrome_find_counter(self, key);
     if (counter == NO_INDEX)
         counter = chrome_add_counter(self, key,

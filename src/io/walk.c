@@ -10,10 +10,9 @@
 
 static void visit(struct walk *walk, const char *path, bool named_by_user);
 
-static void add_unreadable(struct walk *walk, const char *path, const char *problem)
+static void add_unreadable(struct walk *walk, const char *path, const char *problem, bool missed)
 {
-    vector_push(&walk->files,
-                (struct found_file){.path = atom_from(path), .problem = atom_from(problem)});
+    vector_push(&walk->files, (struct found_file){.path = atom_from(path), .problem = atom_from(problem), .missed = missed});
 }
 
 static int is_worth_a_look(const struct dirent *entry)
@@ -27,7 +26,7 @@ static void visit_folder(struct walk *walk, const char *path)
     struct dirent **entries;
     int count = scandir(path, &entries, is_worth_a_look, versionsort);
     if (count < 0) {
-        add_unreadable(walk, path, strerror(errno));
+        add_unreadable(walk, path, strerror(errno), true);
         return;
     }
     const char *separator = path[strlen(path) - 1] == '/' ? "" : "/";
@@ -53,7 +52,7 @@ static void visit(struct walk *walk, const char *path, bool named_by_user)
 {
     struct stat status;
     if (stat(path, &status) != 0) {
-        add_unreadable(walk, path, strerror(errno));
+        add_unreadable(walk, path, strerror(errno), true);
         return;
     }
     struct map_key identity = {status.st_dev, status.st_ino, 0};
@@ -65,9 +64,9 @@ static void visit(struct walk *walk, const char *path, bool named_by_user)
         visit_folder(walk, path);
     else if (S_ISREG(status.st_mode) || named_by_user)
         vector_push(&walk->files, (struct found_file){atom_from(path), (uint64_t)status.st_size,
-                                                      modified_ns(&status), NO_ATOM});
+                                                      modified_ns(&status), NO_ATOM, named_by_user});
     else
-        add_unreadable(walk, path, "not a regular file");
+        add_unreadable(walk, path, "not a regular file", false);
 }
 
 void walk_add(struct walk *walk, const char *path)
@@ -77,7 +76,7 @@ void walk_add(struct walk *walk, const char *path)
         visit(walk, path, true);
     } else if (map_get(&walk->seen, standard_input) == NO_INDEX) {
         map_put(&walk->seen, standard_input, 0);
-        vector_push(&walk->files, (struct found_file){.path = atom_from(path)});
+        vector_push(&walk->files, (struct found_file){.path = atom_from(path), .missed = true});
     }
 }
 

@@ -67,6 +67,31 @@ static inline bool span_holds(struct span span, int64_t time)
     return span.from <= time && time < span.to;
 }
 
+/* `length` * `numerator` / `denominator`, with no overflow on the way. */
+static inline int64_t scale_length(int64_t length, int64_t numerator, int64_t denominator)
+{
+    __extension__ typedef __int128 wide_int;
+    wide_int scaled = (wide_int)length * numerator / denominator;
+    return (int64_t)CLAMP(scaled, -INT64_MAX, INT64_MAX);
+}
+
+/* One of `count` equal columns. Below a nanosecond each, neighbours share theirs. */
+static inline struct span span_column(struct span span, int column, int count)
+{
+    int64_t from = span.from + scale_length(span_length(span), column, count);
+    int64_t to = span.from + scale_length(span_length(span), column + 1, count);
+    return (struct span){from, MAX(to, from + 1)};
+}
+
+/* The last column that holds `time`: -1 before the span, and `count` after it. */
+static inline int span_column_at(struct span span, int64_t time, int count)
+{
+    if (!span_holds(span, time))
+        return time < span.from ? -1 : count;
+    int column = (int)MIN(scale_length(time - span.from + 1, count, span_length(span)), count - 1);
+    return column - (span_column(span, column, count).from > time);
+}
+
 /* The first index in [low, high) whose time is `time` or later, else `high`. */
 static inline size_t first_at_or_after(const int64_t *times, size_t low, size_t high, int64_t time)
 {

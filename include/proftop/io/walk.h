@@ -6,12 +6,14 @@
 #include <proftop/base/vector.h>
 
 #include <stdatomic.h>
+#include <stdbool.h>
 
 struct found_file {
     atom path;
     uint64_t size;
     int64_t modified_ns; /* 0 when unknown */
     atom problem;        /* why it cannot be read */
+    bool missed;         /* if skipped: it was named, or nobody could look inside */
 };
 
 struct walk {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <proftop/base/atom.h>
+#include <proftop/base/buffer.h>
 #include <proftop/base/vector.h>
 
 #define NO_OFFSET UINT64_MAX
@@ -17,3 +18,5 @@ typedef VECTOR(struct warning) warning_list;
 void warn(warning_list *warnings, uint64_t offset, const char *message);
 void warnings_add(warning_list *warnings, struct warning warning);
 void warnings_add_all(warning_list *warnings, const warning_list *more);
+/* One line, safe for a terminal. */
+void warning_describe(const struct warning *warning, struct buffer *out);

@@ -1,0 +1,64 @@
+AM_CPPFLAGS = -D_GNU_SOURCE= -D_FILE_OFFSET_BITS=64 -I$(srcdir)/include $(CJSON_CFLAGS) \
+	$(ZLIB_CFLAGS) $(ISAL_CFLAGS) $(ARCHIVE_CFLAGS)
+COMMON_CFLAGS = -std=c11 -pthread -Wall -Wextra -Wno-missing-field-initializers
+AM_CFLAGS = $(COMMON_CFLAGS) $(STRICT_CFLAGS)
+LDADD = libfront.a libproftop.a $(CJSON_LIBS) $(ZLIB_LIBS) $(ISAL_LIBS) $(ARCHIVE_LIBS) -lm
+
+bin_PROGRAMS = proftop
+proftop_SOURCES = src/cli/main.c src/tui/terminal.c src/tui/terminal.h src/tui/tui.c src/tui/tui.h
+proftop_CPPFLAGS = $(AM_CPPFLAGS) $(NCURSES_CFLAGS)
+proftop_LDADD = $(LDADD) $(NCURSES_LIBS)
+
+# The engine, and all of the commands and screens that needs no terminal.
+noinst_LIBRARIES = libproftop.a libfront.a
+
+libproftop_a_SOURCES = \
+	src/analysis/devices.c src/analysis/op_labels.c src/analysis/op_table.c \
+	src/analysis/ranks.c src/analysis/steps.c src/analysis/window.c \
+	src/base/atom.c src/base/buffer.c src/base/cpp_name.c src/base/decimal.c \
+	src/base/error.c src/base/instant.c src/base/map.c src/base/memory.c src/base/pattern.c \
+	src/base/text.c src/base/units.c \
+	src/formats/chrome.c src/formats/chrome.h src/formats/chrome_args.c \
+	src/formats/chrome_events.c src/formats/chrome_tracks.c src/formats/event_fields.c \
+	src/formats/event_fields.h src/formats/event_scan.h src/formats/event_stream.c \
+	src/formats/format.c src/formats/json.c src/formats/json_scan.h src/formats/kineto.c \
+	src/formats/one_byte.h src/formats/scanner.c src/formats/scanner_avx2.c \
+	src/formats/scanner_neon.c src/formats/scanner_sse2.c \
+	src/io/gzip.c src/io/inflaters.c src/io/source.c src/io/spool.c src/io/stream.c \
+	src/io/utf16.c src/io/walk.c \
+	src/loader/arguments.c src/loader/budget.c src/loader/empty_run.c src/loader/job.c \
+	src/loader/loader.c src/loader/loading.h src/loader/machine.c src/loader/progress.c \
+	src/loader/scheduler.c \
+	src/model/activity.c src/model/clock.c src/model/clock.h src/model/counter.c \
+	src/model/detail.c src/model/draft.c src/model/lane.c src/model/lane_picker.c \
+	src/model/lane_picker.h src/model/launches.c src/model/links.c src/model/nesting.c \
+	src/model/op.c src/model/op_index.c src/model/pairing.c src/model/peak_index.c \
+	src/model/run.c src/model/sealing.h src/model/segment.c src/model/warnings.c
+
+libfront_a_SOURCES = \
+	src/cli/commands.c src/cli/commands.h src/cli/headless.c src/cli/info_command.c \
+	src/cli/ops_command.c src/cli/options.c src/cli/options.h src/cli/stats_command.c \
+	src/cli/table.c src/cli/table.h src/cli/write_exact.c src/cli/write_readable.c
+
+noinst_HEADERS = \
+	include/proftop/analysis/devices.h include/proftop/analysis/op_labels.h \
+	include/proftop/analysis/op_table.h include/proftop/analysis/ranks.h \
+	include/proftop/analysis/steps.h include/proftop/analysis/window.h \
+	include/proftop/base/atom.h include/proftop/base/buffer.h \
+	include/proftop/base/cpp_name.h include/proftop/base/decimal.h \
+	include/proftop/base/error.h include/proftop/base/hash.h include/proftop/base/instant.h \
+	include/proftop/base/map.h include/proftop/base/memory.h include/proftop/base/pattern.h \
+	include/proftop/base/sort.h include/proftop/base/span.h include/proftop/base/stopwatch.h \
+	include/proftop/base/text.h include/proftop/base/units.h include/proftop/base/vector.h \
+	include/proftop/formats/event_stream.h include/proftop/formats/format.h \
+	include/proftop/formats/json.h include/proftop/formats/trace_event.h \
+	include/proftop/io/gzip.h include/proftop/io/source.h include/proftop/io/spool.h \
+	include/proftop/io/stream.h include/proftop/io/walk.h \
+	include/proftop/loader/loader.h include/proftop/loader/progress.h \
+	include/proftop/model/activity.h include/proftop/model/counter.h \
+	include/proftop/model/detail.h include/proftop/model/draft.h \
+	include/proftop/model/lane.h include/proftop/model/op.h include/proftop/model/op_index.h \
+	include/proftop/model/peak_index.h include/proftop/model/run.h \
+	include/proftop/model/segment.h include/proftop/model/track.h \
+	include/proftop/model/warnings.h
+

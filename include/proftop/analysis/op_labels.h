@@ -1,0 +1,12 @@
+/* Short names for table rows that stay distinct. They depend on the run and not on the window. */
+#pragma once
+
+#include <proftop/model/run.h>
+
+struct op_labels {
+    struct map by_name;
+};
+
+struct op_labels op_labels_of(const struct run *run);
+atom op_label(const struct op_labels *labels, const struct op *op);
+void op_labels_free(struct op_labels *labels);

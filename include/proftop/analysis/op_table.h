@@ -1,0 +1,51 @@
+#pragma once
+
+#include <proftop/analysis/op_labels.h>
+#include <proftop/base/pattern.h>
+
+enum grouping { BY_NAME, BY_SHAPE, BY_CATEGORY, GROUPING_COUNT };
+
+enum op_column {
+    COLUMN_NAME,
+    COLUMN_COUNT,
+    COLUMN_SELF,
+    COLUMN_TOTAL,
+    COLUMN_MEAN,
+    COLUMN_MIN,
+    COLUMN_MAX,
+    COLUMN_DEVICE,
+    OP_COLUMNS,
+};
+
+/* As the command line spells them. */
+extern const char *const grouping_names[GROUPING_COUNT];
+extern const char *const op_column_names[OP_COLUMNS];
+
+struct op_row {
+    enum side side;
+    enum role role;
+    atom name, label;
+    atom shape; /* when grouped by shape */
+    struct op_sums sums;
+};
+
+struct op_query {
+    struct scope scope;
+    enum grouping grouping;
+    struct pattern *filter;         /* optional */
+    const struct op_labels *labels; /* optional */
+};
+
+struct op_table {
+    VECTOR(struct op_row) rows;
+    int64_t self_ns[SIDE_NONE]; /* of each side, whatever the filter */
+    bool incomplete;            /* the window cuts a part whose slices are not in memory */
+};
+
+struct op_table op_table_of(const struct run *run, const struct op_query *query);
+/* Largest first, but names from A. Python rows come last, since idle threads top them. */
+void op_table_sort(struct op_table *table, enum op_column column, bool inverted);
+void op_table_free(struct op_table *table);
+
+int64_t op_row_value(const struct op_row *row, enum op_column column);
+bool op_is_in_row(const struct op *op, const struct op_row *row, enum grouping grouping);

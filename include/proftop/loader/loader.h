@@ -1,0 +1,52 @@
+/* Reads a run on worker threads. No call but loader_wait and loader_stop waits for a disk. */
+#pragma once
+
+#include <proftop/formats/format.h>
+
+struct loader_options {
+    const char *const *paths;
+    size_t path_count;
+    int threads;         /* 0 suits the machine */
+    uint64_t max_memory; /* for slices; 0 suits the machine */
+    size_t block_size;   /* 0 for the default */
+    bool interactive;    /* show files before they end, and keep what is needed to fetch args */
+};
+
+struct load_progress {
+    uint64_t generation; /* changes when a snapshot would */
+    uint64_t bytes_done, bytes_total;
+    size_t files_done, files_total;
+    bool loading; /* for the first time */
+    bool busy;    /* with that, with reloading or with args */
+    bool stalled; /* all that is left is a silent pipe */
+};
+
+struct loader;
+
+struct loader *loader_start(const struct loader_options *options);
+void loader_stop(struct loader *loader);
+
+struct load_progress loader_progress(struct loader *loader);
+/* Becomes readable when there is news. loader_progress clears it. */
+int loader_wake_descriptor(const struct loader *loader);
+/* True once it is not busy. */
+bool loader_wait(struct loader *loader, int timeout_ms);
+struct run *loader_snapshot(struct loader *loader);
+
+/* Says what is being looked at, so that slices dropped for the memory budget are read again.
+ * Parts that the window cuts come back at any cost, and those it covers if they are to be drawn
+ * and there is room. */
+void loader_focus(struct loader *loader, const struct run *run, struct scope scope);
+
+struct fetched_arguments {
+    argument_list list;
+    struct error error; /* empty on success */
+};
+
+/* Replaces any earlier request. */
+void loader_request_arguments(struct loader *loader, const struct part *part, uint32_t slice);
+/* True once for the latest request, when it is done. The caller frees the list. */
+bool loader_take_arguments(struct loader *loader, struct fetched_arguments *fetched);
+
+/* Why a run has no slices: what was looked for, where, and what was there. */
+void explain_empty_run(const struct run *run, const struct loader_options *options, struct buffer *out);

@@ -1,0 +1,57 @@
+#include <proftop/analysis/devices.h>
+
+static void add_use(const struct part *part, const struct activity *activity, struct span window,
+                    struct device_use *use)
+{
+    use->recorded_ns += span_length(span_clip(window, part_recorded(part)));
+    activity_add_busy_time(activity, part_local(part, span_clip(window, part_recorded(part))), &use->time);
+}
+
+struct device_use device_use_in(const struct run *run, struct device device, struct span window)
+{
+    struct device_use use = {0};
+    if (!span_is_empty(window))
+        device_use_by_column(run, device, window, 1, &use);
+    return use;
+}
+
+void device_use_by_column(const struct run *run, struct device device, struct span view, int count,
+                          struct device_use *columns)
+{
+    vector_each (part, &run->parts) {
+        const struct activity *activity = part_activity(part, device);
+        if (!activity || !span_overlaps(view, part_recorded(part)))
+            continue;
+        for (int column = 0; column < count; column++) {
+            struct span window = span_column(view, column, count);
+            if (span_overlaps(window, part_recorded(part)))
+                add_use(part, activity, window, &columns[column]);
+        }
+    }
+}
+
+void device_use_add(struct device_use *sum, const struct device_use *more)
+{
+    sum->recorded_ns = add_durations(sum->recorded_ns, more->recorded_ns);
+    sum->time.busy_ns = add_durations(sum->time.busy_ns, more->time.busy_ns);
+    sum->time.overlap_ns = add_durations(sum->time.overlap_ns, more->time.overlap_ns);
+    for (int work = 0; work < WORK_KINDS; work++)
+        sum->time.work_ns[work] = add_durations(sum->time.work_ns[work], more->time.work_ns[work]);
+}
+
+struct span device_next_gap(const struct run *run, struct device device, struct span window,
+                            struct span previous)
+{
+    struct span best = {0};
+    vector_each (part, &run->parts) {
+        const struct activity *activity = part_activity(part, device);
+        struct span inside = span_clip(window, part_recorded(part));
+        if (!activity || span_is_empty(inside))
+            continue;
+        struct span gap = activity_next_gap(activity, part_local(part, inside), part_local(part, previous));
+        gap = span_shift(gap, part->offset);
+        if (gap_ranks_before(gap, best))
+            best = gap;
+    }
+    return best;
+}

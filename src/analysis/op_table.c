@@ -1,0 +1,131 @@
+#include <proftop/analysis/op_table.h>
+
+#include <proftop/base/sort.h>
+#include <proftop/model/op_index.h>
+
+const char *const grouping_names[] = {"name", "shape", "category"};
+const char *const op_column_names[] = {"name", "count", "self", "total", "mean", "min", "max", "device"};
+
+static struct op_row row_for(const struct op *op, enum grouping grouping)
+{
+    struct op_row row = {.side = op->side, .role = op->role, .name = op->row_name};
+    if (grouping == BY_CATEGORY)
+        row.name = op->category ? op->category : atom_from("(no category)");
+    if (grouping == BY_SHAPE)
+        row.shape = op->shape;
+    return row;
+}
+
+bool op_is_in_row(const struct op *op, const struct op_row *row, enum grouping grouping)
+{
+    struct op_row own = row_for(op, grouping);
+    return own.side == row->side && own.name == row->name && own.shape == row->shape;
+}
+
+static void add_op(struct op_table *table, struct map *rows, const struct op_query *query,
+                   const struct op *op, const struct op_sums *sums)
+{
+    struct op_row row = row_for(op, query->grouping);
+    uint32_t index = map_get_or_put(rows, (struct map_key){row.side, row.name, row.shape}, table->rows.count);
+    if (index == table->rows.count) {
+        row.label = query->grouping == BY_CATEGORY ? row.name
+                    : query->labels                ? op_label(query->labels, op)
+                                                   : op->row_label;
+        vector_push(&table->rows, row);
+    }
+    op_sums_add(&table->rows.items[index].sums, sums);
+}
+
+static void add_part(struct op_table *table, struct map *rows, const struct op_query *query,
+                     const struct part *part)
+{
+    const op_list *ops = &part->segment->ops;
+    struct op_sums *cut = NULL;
+    if (!span_covers(query->scope.window, part_extent(part))) {
+        if (!part->detail) {
+            table->incomplete = true;
+            return;
+        }
+        cut = allocate_zeroed(ops->count, sizeof *cut);
+        op_index_sum(part->detail, part_local(part, span_clip(query->scope.window, part_extent(part))), cut);
+    }
+    const struct op_sums *sums = cut ? cut : part->segment->totals;
+    for (size_t op = 0; op < ops->count; op++)
+        if (sums[op].count && ops->items[op].side != SIDE_NONE)
+            add_op(table, rows, query, &ops->items[op], &sums[op]);
+    free(cut);
+}
+
+struct op_table op_table_of(const struct run *run, const struct op_query *query)
+{
+    struct op_table table = {0};
+    struct map rows = {0};
+    vector_each (part, &run->parts)
+        if (scope_has_worker(query->scope, part->worker) &&
+            span_overlaps(query->scope.window, part_extent(part)))
+            add_part(&table, &rows, query, part);
+    map_free(&rows);
+
+    size_t kept = 0;
+    vector_each (row, &table.rows) {
+        table.self_ns[row->side] = add_durations(table.self_ns[row->side], op_row_value(row, COLUMN_SELF));
+        if (!query->filter || pattern_matches(query->filter, row->name) ||
+            pattern_matches(query->filter, row->label))
+            table.rows.items[kept++] = *row;
+    }
+    table.rows.count = kept;
+    return table;
+}
+
+int64_t op_row_value(const struct op_row *row, enum op_column column)
+{
+    const struct op_sums *sums = &row->sums;
+    switch (column) {
+    case COLUMN_COUNT:
+        return sums->count;
+    case COLUMN_SELF:
+        return sums->total_ns - sums->children_ns;
+    case COLUMN_TOTAL:
+        return sums->total_ns;
+    case COLUMN_MEAN:
+        return sums->whole_ns / sums->count + (sums->whole_ns % sums->count * 2 >= sums->count);
+    case COLUMN_MIN:
+        return sums->min_ns;
+    case COLUMN_MAX:
+        return sums->max_ns;
+    case COLUMN_DEVICE:
+        return row->side == SIDE_HOST ? sums->device_ns : 0;
+    default:
+        return 0;
+    }
+}
+
+struct row_order {
+    enum op_column column;
+    bool inverted;
+};
+
+static bool row_before(const struct op_row *a, const struct op_row *b, const void *context)
+{
+    const struct row_order *by = context;
+    if ((a->side == SIDE_PYTHON) != (b->side == SIDE_PYTHON))
+        return b->side == SIDE_PYTHON;
+    int order = ORDER_OF(op_row_value(b, by->column), op_row_value(a, by->column));
+    order = order ? order : atom_compare(a->label, b->label);
+    order = order ? order : atom_compare(a->name, b->name);
+    order = order ? order : atom_compare(a->shape, b->shape);
+    order = order ? order : ORDER_OF(a->side, b->side);
+    return by->inverted ? order > 0 : order < 0;
+}
+
+DEFINE_SORT(sort_rows, struct op_row, row_before)
+
+void op_table_sort(struct op_table *table, enum op_column column, bool inverted)
+{
+    sort_rows(table->rows.items, table->rows.count, &(struct row_order){column, inverted});
+}
+
+void op_table_free(struct op_table *table)
+{
+    vector_free(&table->rows);
+}

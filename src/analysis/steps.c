@@ -1,0 +1,33 @@
+#include <proftop/analysis/steps.h>
+
+#include <proftop/base/sort.h>
+
+static bool starts_before(const struct run_step *a, const struct run_step *b, const void *context)
+{
+    (void)context;
+    return a->span.from < b->span.from;
+}
+
+DEFINE_SORT(sort_steps, struct run_step, starts_before)
+
+run_step_list run_steps(const struct run *run, const bool *workers)
+{
+    run_step_list steps = {0};
+    struct map known = {0};
+    vector_each (part, &run->parts) {
+        if (workers && !workers[part->worker])
+            continue;
+        vector_each (step, &part->segment->steps) {
+            struct map_key key = {part->capture, (uint64_t)step->number, 0};
+            uint32_t index = map_get_or_put(&known, key, steps.count);
+            if (index == steps.count)
+                vector_push(&steps, (struct run_step){step->number, NO_SPAN, false});
+            struct run_step *merged = &steps.items[index];
+            merged->span = span_hull(merged->span, span_shift(step->span, part->offset));
+            merged->partial |= step->partial;
+        }
+    }
+    map_free(&known);
+    sort_steps(steps.items, steps.count, NULL);
+    return steps;
+}

@@ -1,0 +1,41 @@
+#include "../tui/tui.h"
+#include "commands.h"
+
+#include <proftop/base/text.h>
+
+#include <unistd.h>
+
+static enum exit_status dispatch(const struct options *options, bool has_utf8)
+{
+    if (options->wants_help) {
+        print_help(stdout, options->command);
+        return EXIT_DONE;
+    }
+    if (options->wants_version) {
+        puts(PACKAGE_STRING);
+        return EXIT_DONE;
+    }
+    if (options->command)
+        return run_command(options->command, options, stdout, stderr);
+    if (options->format_was_given || !isatty(STDOUT_FILENO))
+        return run_command(&summary_command, options, stdout, stderr);
+    struct viewer_options viewing = {.loading = options->loading,
+                                     .window = options->window,
+                                     .ranks = options->ranks.items,
+                                     .rank_count = options->ranks.count};
+    return (enum exit_status)tui_run(&viewing, has_utf8);
+}
+
+int main(int argc, char **argv)
+{
+    struct options options;
+    struct error error;
+    enum exit_status status = EXIT_USAGE;
+    bool has_utf8 = text_use_utf8_locale();
+    if (options_parse(argc, argv, &options, &error))
+        status = dispatch(&options, has_utf8);
+    else
+        fprintf(stderr, "proftop: %s\nSee proftop --help.\n", error.message);
+    options_free(&options);
+    return (int)status;
+}

@@ -1,0 +1,218 @@
+#include "options.h"
+
+#include "commands.h"
+
+#include <proftop/analysis/window.h>
+#include <proftop/base/decimal.h>
+#include <proftop/base/text.h>
+#include <proftop/base/units.h>
+
+#include <string.h>
+#include <strings.h>
+
+enum { MOST_THREADS = 256 };
+
+static bool choose(const char *value, const char *const *names, int count, int *chosen, struct error *error)
+{
+    struct buffer choices = {0};
+    for (*chosen = 0; *chosen < count && strcasecmp(value, names[*chosen]) != 0; ++*chosen)
+        buffer_printf(&choices, "%s%s", !*chosen ? "" : *chosen + 1 < count ? ", " : " or ", names[*chosen]);
+    bool found = *chosen < count || fail(error, "takes %s", choices.data);
+    buffer_free(&choices);
+    return found;
+}
+
+static bool set_window(struct options *options, const char *value, struct error *error)
+{
+    (void)error;
+    options->window = value;
+    return true;
+}
+
+static bool set_format(struct options *options, const char *value, struct error *error)
+{
+    int chosen;
+    options->format_was_given = choose(value, output_format_names, OUTPUT_FORMATS, &chosen, error);
+    options->format = (enum output_format)chosen;
+    return options->format_was_given;
+}
+
+static bool set_sort(struct options *options, const char *value, struct error *error)
+{
+    int chosen;
+    bool found = choose(value, op_column_names, OP_COLUMNS, &chosen, error);
+    options->sort = (enum op_column)chosen;
+    return found;
+}
+
+static bool set_grouping(struct options *options, const char *value, struct error *error)
+{
+    int chosen;
+    bool found = choose(value, grouping_names, GROUPING_COUNT, &chosen, error);
+    options->grouping = (enum grouping)chosen;
+    return found;
+}
+
+static bool set_ranks(struct options *options, const char *value, struct error *error)
+{
+    do {
+        int64_t rank;
+        size_t length = strcspn(value, ",");
+        if (!digits_to_integer(value, length, &rank) || rank < 0)
+            return fail(error, "takes ranks, as in 0 or 0,3");
+        vector_push(&options->ranks, rank);
+        value += length;
+    } while (*value++);
+    return true;
+}
+
+static bool set_top(struct options *options, const char *value, struct error *error)
+{
+    return (digits_to_integer(value, strlen(value), &options->top) && options->top >= 0) ||
+           fail(error, "takes a number of rows, or 0 for all");
+}
+
+static bool set_filter(struct options *options, const char *value, struct error *error)
+{
+    struct error why;
+    pattern_destroy(options->filter);
+    options->filter = pattern_compile(value, &why);
+    return options->filter || fail(error, "takes a regular expression (%.200s)", why.message);
+}
+
+static bool set_max_memory(struct options *options, const char *value, struct error *error)
+{
+    return parse_byte_size(value, &options->loading.max_memory) || fail(error, "takes a size, as in 512M or 4G");
+}
+
+static bool set_threads(struct options *options, const char *value, struct error *error)
+{
+    int64_t count;
+    if (!digits_to_integer(value, strlen(value), &count) || count < 1 || count > MOST_THREADS)
+        return fail(error, "takes a number from 1 to %d", MOST_THREADS);
+    options->loading.threads = (int)count;
+    return true;
+}
+
+static bool set_help(struct options *options, const char *value, struct error *error)
+{
+    (void)value, (void)error;
+    return options->wants_help = true;
+}
+
+static bool set_version(struct options *options, const char *value, struct error *error)
+{
+    (void)value, (void)error;
+    return options->wants_version = true;
+}
+
+static const struct flag {
+    const char *name, *short_name;
+    const char *value;    /* NULL for a switch */
+    const char *commands; /* that it is for, or NULL for all */
+    bool (*set)(struct options *options, const char *value, struct error *error);
+    const char *help;
+} flags[] = {
+    {"--window", NULL, "FROM..TO", NULL, set_window, "1.5s..2s, 2s..+100ms, -30s.., 14:02..14:03, step:3"},
+    {"--format", NULL, "FORMAT", NULL, set_format, "text (the default), json, csv or markdown"},
+    {"--rank", NULL, "N[,N...]", NULL, set_ranks, "only these ranks"},
+    {"--sort", NULL, "COLUMN", "ops", set_sort, "self (the default), total, count, mean, min, max, device, name"},
+    {"--top", NULL, "N", "ops", set_top, "the first N rows; 0 for all"},
+    {"--filter", NULL, "REGEX", "ops", set_filter, "only names that match; a capital makes case count"},
+    {"--by", NULL, "GROUP", "ops", set_grouping, "name (the default), shape or category"},
+    {"--max-memory", NULL, "SIZE", NULL, set_max_memory, "keep at most this much of slices in memory"},
+    {"--threads", NULL, "N", NULL, set_threads, "read with N threads"},
+    {"--help", "-h", NULL, NULL, set_help, "show this help"},
+    {"--version", "-V", NULL, NULL, set_version, "show the version"},
+};
+
+static bool applies_to(const struct flag *flag, const struct command *command)
+{
+    return !flag->commands || (command && strstr(flag->commands, command->name));
+}
+
+static const struct flag *find_flag(const char *word)
+{
+    size_t length = strcspn(word, "=");
+    for (const struct flag *flag = flags; flag < flags + COUNT_OF(flags); flag++)
+        if ((strlen(flag->name) == length && starts_with(word, flag->name)) ||
+            (flag->short_name && strcmp(word, flag->short_name) == 0))
+            return flag;
+    return NULL;
+}
+
+/* A value may start with a dash, as in --window -30s.. */
+static const struct flag *take_flag(char ***words, struct options *options, struct error *error)
+{
+    const char *word = **words, *equals = strchr(word, '='), *value = equals ? equals + 1 : NULL;
+    const struct flag *flag = find_flag(word);
+    struct error why;
+    if (flag && flag->value && !value && (*words)[1])
+        value = *++*words;
+    if (!flag)
+        fail(error, "unknown flag %.80s", word);
+    else if (!flag->value != !value)
+        fail(error, "%s %s", flag->name, value ? "takes no value" : "needs a value");
+    else if (!flag->set(options, value, &why))
+        fail(error, "%s %.250s, not \"%.80s\"", flag->name, why.message, value);
+    else
+        return flag;
+    return NULL;
+}
+
+bool options_parse(int argc, char **argv, struct options *options, struct error *error)
+{
+    bool only_paths = false, given[COUNT_OF(flags)] = {false};
+    *options = (struct options){.sort = COLUMN_SELF, .top = -1};
+    for (char **words = argv + 1; words < argv + argc; words++) {
+        const char *word = *words;
+        if (!only_paths && strcmp(word, "--") == 0) {
+            only_paths = true;
+        } else if (!only_paths && word[0] == '-' && word[1]) {
+            const struct flag *flag = take_flag(&words, options, error);
+            if (!flag)
+                return false;
+            given[flag - flags] = true;
+        } else if (!only_paths && !options->command && !options->paths.count && find_command(word)) {
+            options->command = find_command(word);
+        } else {
+            vector_push(&options->paths, word);
+        }
+    }
+    for (size_t i = 0; i < COUNT_OF(flags); i++)
+        if (given[i] && !applies_to(&flags[i], options->command))
+            return fail(error, "%s is for: %s", flags[i].name, flags[i].commands);
+    if (!options->paths.count)
+        vector_push(&options->paths, ".");
+    options->loading.paths = options->paths.items;
+    options->loading.path_count = options->paths.count;
+    return !options->window || window_check_spelling(options->window, error);
+}
+
+void options_free(struct options *options)
+{
+    vector_free(&options->paths);
+    vector_free(&options->ranks);
+    pattern_destroy(options->filter);
+}
+
+void print_help(FILE *out, const struct command *command)
+{
+    if (command) {
+        fprintf(out, "Usage: proftop %s [PATH...] [FLAGS]\n\nPrints %s.\n", command->name, command->summary);
+    } else {
+        fputs("proftop: a terminal viewer for ML training profiles\n\n"
+              "  proftop [PATH...]          the viewer; press ? there for its keys\n",
+              out);
+        for (const struct command *const *each = commands; *each; each++)
+            fprintf(out, "  proftop %-7s [PATH...]  %s\n", (*each)->name, (*each)->summary);
+    }
+    fputs("\nA PATH is a file, a folder, or - for standard input. The default is this folder.\n\n", out);
+    for (const struct flag *flag = flags; flag < flags + COUNT_OF(flags); flag++)
+        if (applies_to(flag, command))
+            fprintf(out, "  %-18s %s\n", phrase_printf("%s %s", flag->name, flag->value ? flag->value : "").text, flag->help);
+    fprintf(out, "\nExamples:\n%s", command ? command->examples
+                                            : "  proftop runs/resnet50\n"
+                                              "  ssh box cat trace.json.gz | proftop -\n"
+                                              "  proftop ops --help\n");
+}

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "table.h"
+
+#include <proftop/analysis/op_table.h>
+#include <proftop/loader/loader.h>
+
+#include <stdio.h>
+
+enum exit_status { EXIT_DONE, EXIT_FAILED, EXIT_USAGE };
+
+struct options {
+    const struct command *command; /* NULL for the viewer */
+    VECTOR(const char *) paths;
+    struct loader_options loading;
+    const char *window;
+    enum output_format format;
+    bool format_was_given;
+    VECTOR(int64_t) ranks;
+    enum op_column sort;
+    enum grouping grouping;
+    int64_t top; /* -1 when not given */
+    struct pattern *filter;
+    bool wants_help, wants_version;
+};
+
+bool options_parse(int argc, char **argv, struct options *options, struct error *error);
+void options_free(struct options *options);
+void print_help(FILE *out, const struct command *command);

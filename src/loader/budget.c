@@ -1,0 +1,100 @@
+/* Which files keep their slices in memory. The rest keep a summary, and are read again on demand. */
+#include "loading.h"
+
+static uint64_t detail_size(const struct entry *entry)
+{
+    uint64_t bytes = 0;
+    vector_each (sealed, &entry->file.segments)
+        bytes += sealed->segment->detail_bytes;
+    return bytes;
+}
+
+static bool is_resident(const struct entry *entry)
+{
+    return entry->file.segments.count && entry->file.segments.items[0].detail;
+}
+
+static bool can_drop(const struct entry *entry)
+{
+    return is_resident(entry) && entry->was_read && !entry->in_progress && entry->need == NEED_NONE &&
+           source_can_reread(entry->source);
+}
+
+static bool is_less_useful(const struct entry *a, const struct entry *b)
+{
+    if (a->last_needed != b->last_needed)
+        return a->last_needed < b->last_needed;
+    return a->found.modified_ns <= b->found.modified_ns;
+}
+
+void enforce_budget(struct loader *loader)
+{
+    for (;;) {
+        struct entry *victim = NULL;
+        uint64_t used = 0;
+        vector_each (entry, &loader->entries) {
+            used += is_resident(entry) ? detail_size(entry) : 0;
+            if (can_drop(entry) && (!victim || is_less_useful(entry, victim)))
+                victim = entry;
+        }
+        if (used <= loader->options.max_memory || !victim)
+            return;
+        if (loader->options.interactive && used == detail_size(victim))
+            return;
+        vector_each (sealed, &victim->file.segments) {
+            detail_release(sealed->detail);
+            sealed->detail = NULL;
+        }
+        announce_change(loader);
+    }
+}
+
+static void mark_needs(struct loader *loader, const struct run *run, struct scope scope)
+{
+    vector_each (entry, &loader->entries)
+        entry->need = NEED_NONE;
+    vector_each (part, &run->parts) {
+        struct entry *entry = &loader->entries.items[part->file];
+        if (!scope_has_worker(scope, part->worker) || !span_overlaps(scope.window, part_extent(part)))
+            continue;
+        if (!span_covers(scope.window, part_extent(part)))
+            entry->need = NEED_TO_COUNT;
+        else if (loader->options.interactive)
+            entry->need = MAX(entry->need, NEED_TO_DRAW);
+    }
+}
+
+/* What is in memory already is admitted first. One file always is, whatever its size. */
+static void ration_drawing(struct loader *loader)
+{
+    uint64_t promised = 0;
+    vector_each (entry, &loader->entries)
+        promised += entry->need == NEED_TO_COUNT ? detail_size(entry) : 0;
+    for (int resident = 1; resident >= 0; resident--) {
+        vector_each (entry, &loader->entries) {
+            if (entry->need != NEED_TO_DRAW || is_resident(entry) != resident)
+                continue;
+            if (promised && promised + detail_size(entry) > loader->options.max_memory)
+                entry->need = NEED_NONE;
+            else
+                promised += detail_size(entry);
+        }
+    }
+}
+
+void loader_focus(struct loader *loader, const struct run *run, struct scope scope)
+{
+    pthread_mutex_lock(&loader->lock);
+    loader->focus_count++;
+    mark_needs(loader, run, scope);
+    ration_drawing(loader);
+    vector_each (entry, &loader->entries) {
+        if (entry->need == NEED_NONE)
+            continue;
+        entry->last_needed = loader->focus_count;
+        if (!is_resident(entry) && !entry->queued && !entry->in_progress && !entry->cannot_reload)
+            enqueue(loader, entry);
+    }
+    enforce_budget(loader);
+    pthread_mutex_unlock(&loader->lock);
+}

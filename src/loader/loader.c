@@ -1,0 +1,163 @@
+#include "loading.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <malloc.h>
+#include <signal.h>
+#include <unistd.h>
+
+enum { BLOCK_SIZE = 256 << 10, OWN_MAPPING_FROM = 1 << 20, KEPT_WHEN_FREED = 16 << 20 };
+
+void wake_listener(struct loader *loader)
+{
+    while (write(loader->wake_pipe[1], "", 1) < 0 && errno == EINTR)
+        continue;
+}
+
+void announce_change(struct loader *loader)
+{
+    loader->generation++;
+    wake_listener(loader);
+}
+
+void enqueue(struct loader *loader, struct entry *entry)
+{
+    entry->queued = true;
+    vector_push(&loader->queue, (uint32_t)(entry - loader->entries.items));
+    pthread_cond_signal(&loader->work_came);
+}
+
+bool is_busy(const struct loader *loader)
+{
+    return loader->walk != WALK_DONE || loader->queue.count || loader->jobs.count ||
+           loader->arguments.waiting || loader->arguments.running;
+}
+
+/* Columns then grow without a copy and go back to the system when freed, while blocks are reused. */
+static void tune_allocator(void)
+{
+#ifdef M_MMAP_THRESHOLD
+    mallopt(M_MMAP_THRESHOLD, OWN_MAPPING_FROM);
+    mallopt(M_TRIM_THRESHOLD, KEPT_WHEN_FREED);
+#endif
+}
+
+/* Signals from outside are left to the thread that owns the terminal. */
+static void start_workers(struct loader *loader)
+{
+    static const int outside[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP, SIGCONT, SIGWINCH};
+    sigset_t blocked, before;
+    sigemptyset(&blocked);
+    for (size_t i = 0; i < COUNT_OF(outside); i++)
+        sigaddset(&blocked, outside[i]);
+    pthread_sigmask(SIG_BLOCK, &blocked, &before);
+    pthread_t thread;
+    for (int i = 0; i < loader->options.threads && !pthread_create(&thread, NULL, work, loader); i++)
+        vector_push(&loader->threads, thread);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (!loader->threads.count)
+        out_of_memory();
+}
+
+struct loader *loader_start(const struct loader_options *options)
+{
+    struct loader *loader = allocate_zeroed(1, sizeof *loader);
+    loader->options = *options;
+    if (!options->threads)
+        loader->options.threads = default_thread_count();
+    if (!options->max_memory)
+        loader->options.max_memory = default_memory_budget();
+    if (!options->block_size)
+        loader->options.block_size = BLOCK_SIZE;
+    loader->ring_size = 2 * (size_t)loader->options.threads + 2;
+    if (pipe2(loader->wake_pipe, O_NONBLOCK | O_CLOEXEC) != 0)
+        loader->wake_pipe[0] = loader->wake_pipe[1] = -1;
+    pthread_mutex_init(&loader->lock, NULL);
+    pthread_cond_init(&loader->work_came, NULL);
+    pthread_cond_init(&loader->went_idle, NULL);
+    tune_allocator();
+    start_workers(loader);
+    return loader;
+}
+
+void loader_stop(struct loader *loader)
+{
+    pthread_mutex_lock(&loader->lock);
+    loader->cancel = loader->arguments.cancel = true;
+    pthread_cond_broadcast(&loader->work_came);
+    pthread_mutex_unlock(&loader->lock);
+    vector_each (thread, &loader->threads)
+        pthread_join(*thread, NULL);
+
+    vector_each (job, &loader->jobs)
+        job_destroy(loader, *job);
+    vector_each (entry, &loader->entries) {
+        run_file_clear(&entry->file);
+        source_destroy(entry->source);
+    }
+    arguments_free(&loader->arguments.answer.list);
+    vector_free(&loader->threads);
+    vector_free(&loader->jobs);
+    vector_free(&loader->entries);
+    vector_free(&loader->queue);
+    close(loader->wake_pipe[0]);
+    close(loader->wake_pipe[1]);
+    pthread_mutex_destroy(&loader->lock);
+    pthread_cond_destroy(&loader->work_came);
+    pthread_cond_destroy(&loader->went_idle);
+    free(loader);
+}
+
+struct load_progress loader_progress(struct loader *loader)
+{
+    char ignored[256];
+    while (read(loader->wake_pipe[0], ignored, sizeof ignored) > 0)
+        continue;
+    pthread_mutex_lock(&loader->lock);
+    struct load_progress progress = {.generation = loader->generation,
+                                     .files_total = loader->entries.count,
+                                     .busy = is_busy(loader),
+                                     .stalled = loader->jobs.count && !loader->queue.count};
+    vector_each (entry, &loader->entries) {
+        uint64_t done = entry->was_read ? entry->found.size : source_progress(entry->source);
+        progress.files_done += entry->was_read;
+        progress.bytes_done += done;
+        progress.bytes_total += entry->found.size;
+    }
+    vector_each (job, &loader->jobs)
+        progress.stalled &= (*job)->stalled;
+    progress.loading = loader->walk != WALK_DONE || progress.files_done < progress.files_total;
+    pthread_mutex_unlock(&loader->lock);
+    return progress;
+}
+
+int loader_wake_descriptor(const struct loader *loader)
+{
+    return loader->wake_pipe[0];
+}
+
+bool loader_wait(struct loader *loader, int timeout_ms)
+{
+    struct timespec until;
+    clock_gettime(CLOCK_REALTIME, &until);
+    int64_t ns = until.tv_nsec + timeout_ms * INT64_C(1000000);
+    until = (struct timespec){until.tv_sec + ns / NS_PER_SECOND, ns % NS_PER_SECOND};
+    pthread_mutex_lock(&loader->lock);
+    while (is_busy(loader) && !pthread_cond_timedwait(&loader->went_idle, &loader->lock, &until))
+        continue;
+    bool idle = !is_busy(loader);
+    pthread_mutex_unlock(&loader->lock);
+    return idle;
+}
+
+struct run *loader_snapshot(struct loader *loader)
+{
+    struct run *run = allocate_zeroed(1, sizeof *run);
+    pthread_mutex_lock(&loader->lock);
+    vector_reserve(&run->files, loader->entries.count);
+    vector_each (entry, &loader->entries)
+        run_file_copy(&run->files.items[run->files.count++], &entry->file);
+    pthread_mutex_unlock(&loader->lock);
+    run_assemble(run);
+    return run;
+}
