@@ -6,7 +6,7 @@ LDADD = libfront.a libproftop.a $(CJSON_LIBS) $(ZLIB_LIBS) $(ISAL_LIBS) $(ARCHIV
 
 bin_PROGRAMS = proftop
 proftop_SOURCES = src/cli/main.c src/tui/terminal.c src/tui/terminal.h src/tui/tui.c src/tui/tui.h
-proftop_CPPFLAGS = $(AM_CPPFLAGS) $(NCURSES_CFLAGS)
+proftop_CPPFLAGS = $(AM_CPPFLAGS) $(NCURSES_CFLAGS) -DNCURSES_WIDECHAR=1
 proftop_LDADD = $(LDADD) $(NCURSES_LIBS)
 
 # The engine, and all of the commands and screens that needs no terminal.
@@ -14,7 +14,8 @@ noinst_LIBRARIES = libproftop.a libfront.a
 
 libproftop_a_SOURCES = \
 	src/analysis/devices.c src/analysis/op_labels.c src/analysis/op_table.c \
-	src/analysis/ranks.c src/analysis/steps.c src/analysis/window.c \
+	src/analysis/ranks.c src/analysis/search.c src/analysis/slices.c src/analysis/steps.c \
+	src/analysis/tracks.c src/analysis/window.c \
 	src/base/atom.c src/base/buffer.c src/base/cpp_name.c src/base/decimal.c \
 	src/base/error.c src/base/instant.c src/base/map.c src/base/memory.c src/base/pattern.c \
 	src/base/text.c src/base/units.c \
@@ -38,12 +39,24 @@ libproftop_a_SOURCES = \
 libfront_a_SOURCES = \
 	src/cli/commands.c src/cli/commands.h src/cli/headless.c src/cli/info_command.c \
 	src/cli/ops_command.c src/cli/options.c src/cli/options.h src/cli/stats_command.c \
-	src/cli/table.c src/cli/table.h src/cli/write_exact.c src/cli/write_readable.c
+	src/cli/table.c src/cli/table.h src/cli/write_exact.c src/cli/write_readable.c \
+	src/tui/actions.c src/tui/actions.h src/tui/ascii.c src/tui/ascii.h src/tui/axis.c \
+	src/tui/axis.h src/tui/canvas.c src/tui/canvas.h src/tui/frame.c src/tui/help.c \
+	src/tui/keys.c src/tui/keys.h src/tui/minimap.c src/tui/op_pane.c src/tui/op_pane.h \
+	src/tui/overlay.c src/tui/overlay.h src/tui/pickers.c src/tui/prompt.c src/tui/prompt.h \
+	src/tui/time_view.c src/tui/time_view.h src/tui/viewer.c src/tui/viewer.h \
+	src/tui/widgets.c src/tui/widgets.h \
+	src/tui/timeline/details.c src/tui/timeline/figures.c src/tui/timeline/lanes.c \
+	src/tui/timeline/layout.c src/tui/timeline/parts.h src/tui/timeline/rows.c \
+	src/tui/timeline/selection.c src/tui/timeline/sparklines.c src/tui/timeline/timeline.c \
+	src/tui/timeline/timeline.h
 
 noinst_HEADERS = \
 	include/proftop/analysis/devices.h include/proftop/analysis/op_labels.h \
 	include/proftop/analysis/op_table.h include/proftop/analysis/ranks.h \
-	include/proftop/analysis/steps.h include/proftop/analysis/window.h \
+	include/proftop/analysis/search.h include/proftop/analysis/slices.h \
+	include/proftop/analysis/steps.h include/proftop/analysis/tracks.h \
+	include/proftop/analysis/window.h \
 	include/proftop/base/atom.h include/proftop/base/buffer.h \
 	include/proftop/base/cpp_name.h include/proftop/base/decimal.h \
 	include/proftop/base/error.h include/proftop/base/hash.h include/proftop/base/instant.h \

@@ -4,7 +4,8 @@ static void add_use(const struct part *part, const struct activity *activity, st
                     struct device_use *use)
 {
     use->recorded_ns += span_length(span_clip(window, part_recorded(part)));
-    activity_add_busy_time(activity, part_local(part, span_clip(window, part_recorded(part))), &use->time);
+    activity_add_busy_time(activity, part_local(part, span_clip(window, part_recorded(part))),
+                           &use->time);
 }
 
 struct device_use device_use_in(const struct run *run, struct device device, struct span window)
@@ -48,7 +49,8 @@ struct span device_next_gap(const struct run *run, struct device device, struct 
         struct span inside = span_clip(window, part_recorded(part));
         if (!activity || span_is_empty(inside))
             continue;
-        struct span gap = activity_next_gap(activity, part_local(part, inside), part_local(part, previous));
+        struct span gap =
+            activity_next_gap(activity, part_local(part, inside), part_local(part, previous));
         gap = span_shift(gap, part->offset);
         if (gap_ranks_before(gap, best))
             best = gap;

@@ -4,7 +4,8 @@
 #include <proftop/model/op_index.h>
 
 const char *const grouping_names[] = {"name", "shape", "category"};
-const char *const op_column_names[] = {"name", "count", "self", "total", "mean", "min", "max", "device"};
+const char *const op_column_names[] = {"name", "count", "self", "total",
+                                       "mean", "min",   "max",  "device"};
 
 static struct op_row row_for(const struct op *op, enum grouping grouping)
 {
@@ -26,7 +27,8 @@ static void add_op(struct op_table *table, struct map *rows, const struct op_que
                    const struct op *op, const struct op_sums *sums)
 {
     struct op_row row = row_for(op, query->grouping);
-    uint32_t index = map_get_or_put(rows, (struct map_key){row.side, row.name, row.shape}, table->rows.count);
+    uint32_t index =
+        map_get_or_put(rows, (struct map_key){row.side, row.name, row.shape}, table->rows.count);
     if (index == table->rows.count) {
         row.label = query->grouping == BY_CATEGORY ? row.name
                     : query->labels                ? op_label(query->labels, op)
@@ -47,7 +49,8 @@ static void add_part(struct op_table *table, struct map *rows, const struct op_q
             return;
         }
         cut = allocate_zeroed(ops->count, sizeof *cut);
-        op_index_sum(part->detail, part_local(part, span_clip(query->scope.window, part_extent(part))), cut);
+        op_index_sum(part->detail,
+                     part_local(part, span_clip(query->scope.window, part_extent(part))), cut);
     }
     const struct op_sums *sums = cut ? cut : part->segment->totals;
     for (size_t op = 0; op < ops->count; op++)
@@ -61,14 +64,14 @@ struct op_table op_table_of(const struct run *run, const struct op_query *query)
     struct op_table table = {0};
     struct map rows = {0};
     vector_each (part, &run->parts)
-        if (scope_has_worker(query->scope, part->worker) &&
-            span_overlaps(query->scope.window, part_extent(part)))
+        if (scope_has_part(query->scope, part))
             add_part(&table, &rows, query, part);
     map_free(&rows);
 
     size_t kept = 0;
     vector_each (row, &table.rows) {
-        table.self_ns[row->side] = add_durations(table.self_ns[row->side], op_row_value(row, COLUMN_SELF));
+        table.self_ns[row->side] =
+            add_durations(table.self_ns[row->side], op_row_value(row, COLUMN_SELF));
         if (!query->filter || pattern_matches(query->filter, row->name) ||
             pattern_matches(query->filter, row->label))
             table.rows.items[kept++] = *row;

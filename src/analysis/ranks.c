@@ -11,7 +11,8 @@ static bool refuse(const struct run *run, int64_t rank, struct error *error)
     }
     if (highest == NO_RANK)
         return fail(error, "there is no rank %" PRId64 ": these files name no ranks", rank);
-    return fail(error, "there is no rank %" PRId64 ": the files have ranks from %" PRId64 " to %" PRId64,
+    return fail(error,
+                "there is no rank %" PRId64 ": the files have ranks from %" PRId64 " to %" PRId64,
                 rank, lowest, highest);
 }
 

@@ -40,7 +40,8 @@ static bool read_end(const char *text, struct end *end)
         return true;
     if (is_integer(text)) {
         end->kind = TIMESTAMP;
-        return decimal_to_integer(text, strlen(text), 0, &end->number) && time_is_valid(end->number);
+        return decimal_to_integer(text, strlen(text), 0, &end->number) &&
+               time_is_valid(end->number);
     }
     end->kind = WALL_CLOCK;
     if (parse_civil_time(&cursor, &end->time) && !*cursor)
@@ -112,7 +113,8 @@ static int64_t place_end(const struct run *run, struct end end, int64_t edge, in
     else if (end.kind == TIMESTAMP)
         time = end.number;
     else if (end.kind == WALL_CLOCK)
-        time = place_wall_clock(end.time, (struct span){MAX(after, run->extent.from), run->extent.to});
+        time =
+            place_wall_clock(end.time, (struct span){MAX(after, run->extent.from), run->extent.to});
     return CLAMP(time, 1 - TIME_LIMIT, TIME_LIMIT - 1);
 }
 
@@ -141,7 +143,8 @@ static bool place_steps(const run_step_list *steps, struct spelling spelling, st
                 first > last ? "is reversed" : "names no recorded step", lowest, highest);
 }
 
-static bool refuse(const struct run *run, struct spelling spelling, const char *fault, struct error *error)
+static bool refuse(const struct run *run, struct spelling spelling, const char *fault,
+                   struct error *error)
 {
     int64_t length = span_length(run->extent);
     bool bare = spelling.from.kind == TIMESTAMP || spelling.to.kind == TIMESTAMP;
@@ -150,7 +153,8 @@ static bool refuse(const struct run *run, struct spelling spelling, const char *
         began = phrase_printf(", from %s", format_date_and_time(run->extent.from).text);
     return fail(error, "the window %s; the run is 0..%s (%" PRId64 "..%" PRId64 "%s)%s", fault,
                 format_offset(length, length, length / 1000).text, run->extent.from, run->extent.to,
-                began.text, bare ? ". Bare numbers are timestamps in ns: add a unit, as in 10ms..20ms" : "");
+                began.text,
+                bare ? ". Bare numbers are timestamps in ns: add a unit, as in 10ms..20ms" : "");
 }
 
 bool window_parse(const struct run *run, const bool *workers, const char *text, struct span *window,

@@ -44,8 +44,9 @@ static bool word_has(struct cpp_word word, const char *part)
 static bool is_telling(struct cpp_word word)
 {
     static const char *const wrappers[] = {
-        "gpu_kernel_impl", "naryFunctor", "BinaryFunctor", "ListScalarFunctor", "ListAlphaFunctor",
-        "gpu_index_kernel", "launch_",    "_params",       "Params",
+        "gpu_kernel_impl",   "naryFunctor",      "BinaryFunctor",
+        "ListScalarFunctor", "ListAlphaFunctor", "gpu_index_kernel",
+        "launch_",           "_params",          "Params",
     };
     static const char *const hints[] = {"unctor", "_kernel", "_impl", "_cuda", "Ops", "gemm"};
     for (size_t i = 0; i < COUNT_OF(wrappers); i++)

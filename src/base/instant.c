@@ -15,7 +15,7 @@ static bool parse_quantity(const char **cursor, int64_t *ns)
         const char *name;
         int shift;
         int64_t factor;
-    } units[] = {{"ns", 0, 1},   {"us", 3, 1}, {"µs", 3, 1},  {"μs", 3, 1},   {"ms", 6, 1},
+    } units[] = {{"ns", 0, 1},   {"us", 3, 1}, {"µs", 3, 1}, {"μs", 3, 1},   {"ms", 6, 1},
                  {"min", 9, 60}, {"s", 9, 1},  {"m", 9, 60}, {"h", 9, 3600}, {"d", 9, 86400}};
     size_t length = strspn(*cursor, ".0123456789");
     for (size_t i = 0; length && i < COUNT_OF(units); i++) {
@@ -98,7 +98,8 @@ static bool parse_zone(const char **cursor, struct civil_time *time)
         return true;
     if (!take_number(cursor, 2, 0, 14, &hours))
         return false;
-    if ((take_one_of(cursor, ":") || isdigit((unsigned char)**cursor)) && !take_number(cursor, 2, 0, 59, &minutes))
+    if ((take_one_of(cursor, ":") || isdigit((unsigned char)**cursor)) &&
+        !take_number(cursor, 2, 0, 59, &minutes))
         return false;
     time->has_zone = true;
     time->zone_minutes = sign * (hours * 60 + minutes);

@@ -48,9 +48,10 @@ bool pattern_matches(struct pattern *pattern, atom name)
     uint32_t answer = map_get(&pattern->answers, key);
     if (answer == NO_INDEX) {
         const char *text = atom_text(name);
-        answer = (pattern->is_literal_too && (pattern->ignores_case ? strcasestr(text, pattern->text)
-                                                                    : strstr(text, pattern->text))) ||
-                 (pattern->has_regex && regexec(&pattern->regex, text, 0, NULL, 0) == 0);
+        answer =
+            (pattern->is_literal_too && (pattern->ignores_case ? strcasestr(text, pattern->text)
+                                                               : strstr(text, pattern->text))) ||
+            (pattern->has_regex && regexec(&pattern->regex, text, 0, NULL, 0) == 0);
         map_put(&pattern->answers, key, answer);
     }
     return answer;

@@ -24,9 +24,11 @@ void add_window_fact(const struct question *question, struct document *document)
     struct span window = span_shift(question->scope.window, -question->run->extent.from);
     int64_t length = span_length(window), resolution = length / 1000;
     document_add_fact(document, NULL, "Window",
-                      text_cell(atom_printf("%s to %s (%s)", format_offset(window.from, window.to, resolution).text,
+                      text_cell(atom_printf("%s to %s (%s)",
+                                            format_offset(window.from, window.to, resolution).text,
                                             format_offset(window.to, window.to, resolution).text,
-                                            question->options->window ? format_duration(length).text : "the whole run")));
+                                            question->options->window ? format_duration(length).text
+                                                                      : "the whole run")));
 }
 
 static void summarise(const struct question *question, struct document *document)

@@ -27,5 +27,5 @@ void add_window_fact(const struct question *question, struct document *document)
 void add_op_table(const struct question *question, struct document *document);
 
 /* Loads, answers and writes to `out`. */
-enum exit_status run_command(const struct command *command, const struct options *options, FILE *out,
-                             FILE *errors);
+enum exit_status run_command(const struct command *command, const struct options *options,
+                             FILE *out, FILE *errors);

@@ -37,12 +37,14 @@ static void print_warnings(const struct run *run, size_t most, FILE *errors)
         buffer_add(&text, "\n");
     }
     if (run->warnings.count > most)
-        buffer_printf(&text, "proftop: and %zu more warnings; proftop info prints all\n", run->warnings.count - most);
+        buffer_printf(&text, "proftop: and %zu more warnings; proftop info prints all\n",
+                      run->warnings.count - most);
     fputs(buffer_text(&text), errors);
     buffer_free(&text);
 }
 
-static enum exit_status write_out(const struct document *document, enum output_format format, FILE *out, FILE *errors)
+static enum exit_status write_out(const struct document *document, enum output_format format,
+                                  FILE *out, FILE *errors)
 {
     struct buffer text = {0};
     struct winsize size = {0};
@@ -55,7 +57,8 @@ static enum exit_status write_out(const struct document *document, enum output_f
         write_markdown(document, &text);
     else
         write_text(document, size.ws_col ? size.ws_col : WIDTH_OFF_TERMINAL, &text);
-    bool written = fwrite(buffer_text(&text), 1, text.length, out) == text.length && fflush(out) == 0;
+    bool written =
+        fwrite(buffer_text(&text), 1, text.length, out) == text.length && fflush(out) == 0;
     if (!written && errno != EPIPE)
         fprintf(errors, "proftop: writing the output failed: %s\n", strerror(errno));
     buffer_free(&text);
@@ -82,22 +85,25 @@ static bool lacks_slices(const struct run *run, struct scope scope)
     return false;
 }
 
-static enum exit_status answer(const struct command *command, const struct question *question, FILE *out, FILE *errors)
+static enum exit_status answer(const struct command *command, const struct question *question,
+                               FILE *out, FILE *errors)
 {
-    print_warnings(question->run, command == &info_command ? SIZE_MAX : MOST_WARNINGS_PRINTED, errors);
+    print_warnings(question->run, command == &info_command ? SIZE_MAX : MOST_WARNINGS_PRINTED,
+                   errors);
     if (command->counts_slices && lacks_slices(question->run, question->scope)) {
         fputs("proftop: a file changed while it was being read; try again\n", errors);
         return EXIT_FAILED;
     }
-    struct document document = {.window = question->scope.window, .warnings = &question->run->warnings};
+    struct document document = {.window = question->scope.window,
+                                .warnings = &question->run->warnings};
     command->answer(question, &document);
     enum exit_status status = write_out(&document, question->options->format, out, errors);
     document_free(&document);
     return status;
 }
 
-enum exit_status run_command(const struct command *command, const struct options *options, FILE *out,
-                             FILE *errors)
+enum exit_status run_command(const struct command *command, const struct options *options,
+                             FILE *out, FILE *errors)
 {
     /* A file's summary answers for any window that covers it, so its slices need not be kept. */
     struct loader_options loading = options->loading;
@@ -116,7 +122,7 @@ enum exit_status run_command(const struct command *command, const struct options
         status = EXIT_FAILED;
     } else if (choose_scope(run, options, workers, &scope.window, errors)) {
         if (command->counts_slices && lacks_slices(run, scope)) {
-            loader_focus(loader, run, scope);
+            loader_focus(loader, run, scope, NO_SPAN);
             run_destroy(run);
             run = load(loader, errors);
         }

@@ -6,8 +6,8 @@
 #include <inttypes.h>
 
 static const struct column columns[] = {
-    {"path", "File", false},    {"format", "Format", true}, {"rank", "Rank", true},
-    {"bytes", "Size", false},   {"slices", "Slices", true}, {"skipped_events", "Not shown", true},
+    {"path", "File", false},     {"format", "Format", true}, {"rank", "Rank", true},
+    {"bytes", "Size", false},    {"slices", "Slices", true}, {"skipped_events", "Not shown", true},
     {"status", "Status", false}, {"reason", "Reason", true},
 };
 
@@ -17,16 +17,18 @@ static void add_file(struct table *table, const struct run_file *file)
     uint64_t slices = 0, skipped = file->facts.skipped_events;
     vector_each (sealed, &file->segments)
         slices += sealed->segment->slice_count;
-    table_add_row(table, (struct cell[]){
-        text_cell(file->path),
-        text_cell(file->facts.format),
-        rank_cell(file->facts.rank),
-        shown_as(integer_cell((int64_t)file->size), format_bytes((double)file->size).text),
-        file->status == FILE_SKIPPED ? unknown_cell() : integer_cell((int64_t)slices),
-        skipped ? integer_cell((int64_t)skipped) : unknown_cell(),
-        text_cell(atom_from(statuses[file->status])),
-        text_cell(file->reason),
-    });
+    table_add_row(
+        table,
+        (struct cell[]){
+            text_cell(file->path),
+            text_cell(file->facts.format),
+            rank_cell(file->facts.rank),
+            shown_as(integer_cell((int64_t)file->size), format_bytes((double)file->size).text),
+            file->status == FILE_SKIPPED ? unknown_cell() : integer_cell((int64_t)slices),
+            skipped ? integer_cell((int64_t)skipped) : unknown_cell(),
+            text_cell(atom_from(statuses[file->status])),
+            text_cell(file->reason),
+        });
 }
 
 static void add_contents(const struct run *run, struct document *document)
@@ -34,13 +36,18 @@ static void add_contents(const struct run *run, struct document *document)
     run_step_list steps = run_steps(run, NULL);
     int64_t ranks = 0, world_size = 0;
     vector_each (worker, &run->workers)
-        ranks += worker->rank != NO_RANK && (worker == run->workers.items || worker->rank != worker[-1].rank);
+        ranks += worker->rank != NO_RANK &&
+                 (worker == run->workers.items || worker->rank != worker[-1].rank);
     vector_each (file, &run->files)
         world_size = MAX(world_size, file->facts.world_size);
     document_add_fact(document, "captures", "Captures", integer_cell((int64_t)run->captures.count));
     document_add_fact(document, "ranks", ranks ? "Ranks" : NULL,
-                      shown_as(integer_cell(ranks), phrase_printf(world_size ? "%" PRId64 " of %" PRId64 : "%" PRId64, ranks, world_size).text));
-    document_add_fact(document, "world_size", NULL, world_size ? integer_cell(world_size) : unknown_cell());
+                      shown_as(integer_cell(ranks),
+                               phrase_printf(world_size ? "%" PRId64 " of %" PRId64 : "%" PRId64,
+                                             ranks, world_size)
+                                   .text));
+    document_add_fact(document, "world_size", NULL,
+                      world_size ? integer_cell(world_size) : unknown_cell());
     document_add_fact(document, NULL, "Devices", integer_cell((int64_t)run->devices.count));
     document_add_fact(document, NULL, "Steps", integer_cell((int64_t)steps.count));
     document_add_fact(document, "slices", "Slices", integer_cell((int64_t)run->slice_count));
@@ -50,12 +57,15 @@ static void add_contents(const struct run *run, struct document *document)
 static void answer(const struct question *question, struct document *document)
 {
     const struct run *run = question->run;
-    struct phrase start = run->on_epoch ? format_date_and_time(run->extent.from)
-                                        : phrase_printf("%" PRId64 " ns, on the files' own clock", run->extent.from);
-    document_add_fact(document, "start_ns", "Start", shown_as(integer_cell(run->extent.from), start.text));
+    struct phrase start =
+        run->on_epoch ? format_date_and_time(run->extent.from)
+                      : phrase_printf("%" PRId64 " ns, on the files' own clock", run->extent.from);
+    document_add_fact(document, "start_ns", "Start",
+                      shown_as(integer_cell(run->extent.from), start.text));
     document_add_fact(document, "end_ns", NULL, integer_cell(run->extent.to));
     document_add_fact(document, NULL, "Length", duration_cell(span_length(run->extent)));
-    document_add_fact(document, "clock", NULL, text_cell(atom_from(run->on_epoch ? "epoch" : "relative")));
+    document_add_fact(document, "clock", NULL,
+                      text_cell(atom_from(run->on_epoch ? "epoch" : "relative")));
     add_contents(run, document);
 
     struct table *table = document_add_table(document, "files", columns, COUNT_OF(columns));

@@ -23,7 +23,7 @@ static enum exit_status dispatch(const struct options *options, bool has_utf8)
                                      .window = options->window,
                                      .ranks = options->ranks.items,
                                      .rank_count = options->ranks.count};
-    return (enum exit_status)tui_run(&viewing, has_utf8);
+    exit(tui_run(&viewing, has_utf8));
 }
 
 int main(int argc, char **argv)

@@ -5,39 +5,42 @@
 enum { DEFAULT_TEXT_ROWS = 30 };
 
 static const struct column columns[] = {
-    {"side", "Side", false},     {"name", "Op", false},       {"shape", "Input shapes", true},
-    {"count", "Calls", false},   {"self_ns", "Self", false},  {NULL, "Share", false},
-    {"total_ns", "Total", false}, {"mean_ns", "Mean", false}, {"min_ns", "Min", true},
-    {"max_ns", "Max", false},    {"device_ns", "Device", true},
+    {"side", "Side", false},      {"name", "Op", false},         {"shape", "Input shapes", true},
+    {"count", "Calls", false},    {"self_ns", "Self", false},    {NULL, "Share", false},
+    {"total_ns", "Total", false}, {"mean_ns", "Mean", false},    {"min_ns", "Min", true},
+    {"max_ns", "Max", false},     {"device_ns", "Device", true},
 };
 
-static void add_row(const struct question *question, struct table *table, const struct op_table *ops,
-                    const struct op_row *row)
+static void add_row(const struct question *question, struct table *table,
+                    const struct op_table *ops, const struct op_row *row)
 {
     const struct options *options = question->options;
     int64_t self = op_row_value(row, COLUMN_SELF);
-    bool has_device_time = row->side == SIDE_HOST && (question->run->devices.count || !is_for_people(options));
+    bool has_device_time =
+        row->side == SIDE_HOST && (question->run->devices.count || !is_for_people(options));
     bool shows_min = options->format != AS_TEXT || options->sort == COLUMN_MIN;
     table_add_row(table, (struct cell[]){
-        text_cell(atom_from(side_name(row->side))),
-        shown_as(text_cell(row->name), atom_text(row->label)),
-        text_cell(row->shape),
-        integer_cell(row->sums.count),
-        duration_cell(self),
-        number_cell(0, format_percent(self, ops->self_ns[row->side]).text),
-        duration_cell(row->sums.total_ns),
-        duration_cell(op_row_value(row, COLUMN_MEAN)),
-        shows_min ? duration_cell(row->sums.min_ns) : unknown_cell(),
-        duration_cell(row->sums.max_ns),
-        has_device_time ? duration_cell(row->sums.device_ns) : unknown_cell(),
-    });
+                             text_cell(atom_from(side_name(row->side))),
+                             shown_as(text_cell(row->name), atom_text(row->label)),
+                             text_cell(row->shape),
+                             integer_cell(row->sums.count),
+                             duration_cell(self),
+                             number_cell(0, format_percent(self, ops->self_ns[row->side]).text),
+                             duration_cell(row->sums.total_ns),
+                             duration_cell(op_row_value(row, COLUMN_MEAN)),
+                             shows_min ? duration_cell(row->sums.min_ns) : unknown_cell(),
+                             duration_cell(row->sums.max_ns),
+                             has_device_time ? duration_cell(row->sums.device_ns) : unknown_cell(),
+                         });
 }
 
 void add_op_table(const struct question *question, struct document *document)
 {
     const struct options *options = question->options;
     struct op_labels labels = op_labels_of(question->run);
-    struct op_table ops = op_table_of(question->run, &(struct op_query){question->scope, options->grouping, options->filter, &labels});
+    struct op_table ops =
+        op_table_of(question->run, &(struct op_query){question->scope, options->grouping,
+                                                      options->filter, &labels});
     op_table_sort(&ops, options->sort, false);
 
     size_t count = ops.rows.count;
@@ -49,9 +52,11 @@ void add_op_table(const struct question *question, struct document *document)
     for (size_t i = 0; i < count; i++)
         add_row(question, table, &ops, &ops.rows.items[i]);
     if (!count)
-        table->note = atom_from(options->filter ? "No op in this window matches the filter." : "No op ran in this window.");
+        table->note = atom_from(options->filter ? "No op in this window matches the filter."
+                                                : "No op ran in this window.");
     else if (count < ops.rows.count && options->top < 0)
-        table->note = atom_printf("%zu of %zu rows; proftop ops --top 0 shows all.", count, ops.rows.count);
+        table->note =
+            atom_printf("%zu of %zu rows; proftop ops --top 0 shows all.", count, ops.rows.count);
     op_table_free(&ops);
     op_labels_free(&labels);
 }

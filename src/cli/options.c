@@ -12,11 +12,16 @@
 
 enum { MOST_THREADS = 256 };
 
-static bool choose(const char *value, const char *const *names, int count, int *chosen, struct error *error)
+static bool choose(const char *value, const char *const *names, int count, int *chosen,
+                   struct error *error)
 {
     struct buffer choices = {0};
     for (*chosen = 0; *chosen < count && strcasecmp(value, names[*chosen]) != 0; ++*chosen)
-        buffer_printf(&choices, "%s%s", !*chosen ? "" : *chosen + 1 < count ? ", " : " or ", names[*chosen]);
+        buffer_printf(&choices, "%s%s",
+                      !*chosen              ? ""
+                      : *chosen + 1 < count ? ", "
+                                            : " or ",
+                      names[*chosen]);
     bool found = *chosen < count || fail(error, "takes %s", choices.data);
     buffer_free(&choices);
     return found;
@@ -82,7 +87,8 @@ static bool set_filter(struct options *options, const char *value, struct error 
 
 static bool set_max_memory(struct options *options, const char *value, struct error *error)
 {
-    return parse_byte_size(value, &options->loading.max_memory) || fail(error, "takes a size, as in 512M or 4G");
+    return parse_byte_size(value, &options->loading.max_memory) ||
+           fail(error, "takes a size, as in 512M or 4G");
 }
 
 static bool set_threads(struct options *options, const char *value, struct error *error)
@@ -113,14 +119,18 @@ static const struct flag {
     bool (*set)(struct options *options, const char *value, struct error *error);
     const char *help;
 } flags[] = {
-    {"--window", NULL, "FROM..TO", NULL, set_window, "1.5s..2s, 2s..+100ms, -30s.., 14:02..14:03, step:3"},
+    {"--window", NULL, "FROM..TO", NULL, set_window,
+     "1.5s..2s, 2s..+100ms, -30s.., 14:02..14:03, step:3"},
     {"--format", NULL, "FORMAT", NULL, set_format, "text (the default), json, csv or markdown"},
     {"--rank", NULL, "N[,N...]", NULL, set_ranks, "only these ranks"},
-    {"--sort", NULL, "COLUMN", "ops", set_sort, "self (the default), total, count, mean, min, max, device, name"},
+    {"--sort", NULL, "COLUMN", "ops", set_sort,
+     "self (the default), total, count, mean, min, max, device, name"},
     {"--top", NULL, "N", "ops", set_top, "the first N rows; 0 for all"},
-    {"--filter", NULL, "REGEX", "ops", set_filter, "only names that match; a capital makes case count"},
+    {"--filter", NULL, "REGEX", "ops", set_filter,
+     "only names that match; a capital makes case count"},
     {"--by", NULL, "GROUP", "ops", set_grouping, "name (the default), shape or category"},
-    {"--max-memory", NULL, "SIZE", NULL, set_max_memory, "keep at most this much of slices in memory"},
+    {"--max-memory", NULL, "SIZE", NULL, set_max_memory,
+     "keep at most this much of slices in memory"},
     {"--threads", NULL, "N", NULL, set_threads, "read with N threads"},
     {"--help", "-h", NULL, NULL, set_help, "show this help"},
     {"--version", "-V", NULL, NULL, set_version, "show the version"},
@@ -173,7 +183,8 @@ bool options_parse(int argc, char **argv, struct options *options, struct error 
             if (!flag)
                 return false;
             given[flag - flags] = true;
-        } else if (!only_paths && !options->command && !options->paths.count && find_command(word)) {
+        } else if (!only_paths && !options->command && !options->paths.count &&
+                   find_command(word)) {
             options->command = find_command(word);
         } else {
             vector_push(&options->paths, word);
@@ -199,7 +210,8 @@ void options_free(struct options *options)
 void print_help(FILE *out, const struct command *command)
 {
     if (command) {
-        fprintf(out, "Usage: proftop %s [PATH...] [FLAGS]\n\nPrints %s.\n", command->name, command->summary);
+        fprintf(out, "Usage: proftop %s [PATH...] [FLAGS]\n\nPrints %s.\n", command->name,
+                command->summary);
     } else {
         fputs("proftop: a terminal viewer for ML training profiles\n\n"
               "  proftop [PATH...]          the viewer; press ? there for its keys\n",
@@ -207,12 +219,16 @@ void print_help(FILE *out, const struct command *command)
         for (const struct command *const *each = commands; *each; each++)
             fprintf(out, "  proftop %-7s [PATH...]  %s\n", (*each)->name, (*each)->summary);
     }
-    fputs("\nA PATH is a file, a folder, or - for standard input. The default is this folder.\n\n", out);
+    fputs("\nA PATH is a file, a folder, or - for standard input. The default is this folder.\n\n",
+          out);
     for (const struct flag *flag = flags; flag < flags + COUNT_OF(flags); flag++)
         if (applies_to(flag, command))
-            fprintf(out, "  %-18s %s\n", phrase_printf("%s %s", flag->name, flag->value ? flag->value : "").text, flag->help);
-    fprintf(out, "\nExamples:\n%s", command ? command->examples
-                                            : "  proftop runs/resnet50\n"
-                                              "  ssh box cat trace.json.gz | proftop -\n"
-                                              "  proftop ops --help\n");
+            fprintf(out, "  %-18s %s\n",
+                    phrase_printf("%s %s", flag->name, flag->value ? flag->value : "").text,
+                    flag->help);
+    fprintf(out, "\nExamples:\n%s",
+            command ? command->examples
+                    : "  proftop runs/resnet50\n"
+                      "  ssh box cat trace.json.gz | proftop -\n"
+                      "  proftop ops --help\n");
 }

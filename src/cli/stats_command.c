@@ -4,11 +4,16 @@
 #include <proftop/base/units.h>
 
 static const struct column device_columns[] = {
-    {"name", "Device", false},        {"rank", "Rank", true},
-    {"worker", "Of", true},           {NULL, "Use", false},
-    {"recorded_ns", "Recorded", false}, {"busy_ns", "Busy", false},
-    {"idle_ns", "Idle", false},       {"compute_ns", "Compute", false},
-    {"comm_ns", "Comm", false},       {"copy_ns", "Copy", false},
+    {"name", "Device", false},
+    {"rank", "Rank", true},
+    {"worker", "Of", true},
+    {NULL, "Use", false},
+    {"recorded_ns", "Recorded", false},
+    {"busy_ns", "Busy", false},
+    {"idle_ns", "Idle", false},
+    {"compute_ns", "Compute", false},
+    {"comm_ns", "Comm", false},
+    {"copy_ns", "Copy", false},
     {"overlap_ns", "Overlap", false},
 };
 
@@ -23,26 +28,28 @@ static void add_device(const struct question *question, struct table *table, str
     const struct run *run = question->run;
     const struct worker *worker = &run->workers.items[device.worker];
     struct device_use use = device_use_in(run, device, question->scope.window);
-    bool name_tells = !is_for_people(question->options) || (worker->rank == NO_RANK && run->workers.count > 1);
+    bool name_tells =
+        !is_for_people(question->options) || (worker->rank == NO_RANK && run->workers.count > 1);
     table_add_row(table, (struct cell[]){
-        text_cell(device.name),
-        rank_cell(worker->rank),
-        text_cell(name_tells ? worker->name : NO_ATOM),
-        number_cell(0, format_percent(use.time.busy_ns, use.recorded_ns).text),
-        duration_cell(use.recorded_ns),
-        part_cell(&use, use.time.busy_ns),
-        part_cell(&use, use.recorded_ns - use.time.busy_ns),
-        part_cell(&use, use.time.work_ns[WORK_COMPUTE]),
-        part_cell(&use, use.time.work_ns[WORK_COMMUNICATION]),
-        part_cell(&use, use.time.work_ns[WORK_COPY]),
-        part_cell(&use, use.time.overlap_ns),
-    });
+                             text_cell(device.name),
+                             rank_cell(worker->rank),
+                             text_cell(name_tells ? worker->name : NO_ATOM),
+                             number_cell(0, format_percent(use.time.busy_ns, use.recorded_ns).text),
+                             duration_cell(use.recorded_ns),
+                             part_cell(&use, use.time.busy_ns),
+                             part_cell(&use, use.recorded_ns - use.time.busy_ns),
+                             part_cell(&use, use.time.work_ns[WORK_COMPUTE]),
+                             part_cell(&use, use.time.work_ns[WORK_COMMUNICATION]),
+                             part_cell(&use, use.time.work_ns[WORK_COPY]),
+                             part_cell(&use, use.time.overlap_ns),
+                         });
 }
 
 static void answer(const struct question *question, struct document *document)
 {
     add_window_fact(question, document);
-    struct table *table = document_add_table(document, "devices", device_columns, COUNT_OF(device_columns));
+    struct table *table =
+        document_add_table(document, "devices", device_columns, COUNT_OF(device_columns));
     vector_each (device, &question->run->devices)
         if (scope_has_worker(question->scope, device->worker))
             add_device(question, table, *device);

@@ -39,8 +39,9 @@ struct cell rank_cell(int64_t rank)
 
 struct cell number_cell(double number, const char *shown)
 {
-    return isfinite(number) ? (struct cell){CELL_NUMBER, .number = number, .shown = atom_from(shown)}
-                            : unknown_cell();
+    return isfinite(number)
+               ? (struct cell){CELL_NUMBER, .number = number, .shown = atom_from(shown)}
+               : unknown_cell();
 }
 
 struct cell shown_as(struct cell cell, const char *shown)
@@ -50,13 +51,14 @@ struct cell shown_as(struct cell cell, const char *shown)
     return cell;
 }
 
-void document_add_fact(struct document *document, const char *key, const char *title, struct cell cell)
+void document_add_fact(struct document *document, const char *key, const char *title,
+                       struct cell cell)
 {
     vector_push(&document->facts, (struct fact){{key, title, false}, cell});
 }
 
-struct table *document_add_table(struct document *document, const char *key, const struct column *columns,
-                                 size_t column_count)
+struct table *document_add_table(struct document *document, const char *key,
+                                 const struct column *columns, size_t column_count)
 {
     vector_push(&document->tables, (struct table){key, columns, column_count, .note = NO_ATOM});
     return vector_last(&document->tables);

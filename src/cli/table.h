@@ -54,10 +54,11 @@ struct document {
     VECTOR(struct table) tables;
 };
 
-void document_add_fact(struct document *document, const char *key, const char *title, struct cell cell);
+void document_add_fact(struct document *document, const char *key, const char *title,
+                       struct cell cell);
 /* The table stays where it is until the next one is added. */
-struct table *document_add_table(struct document *document, const char *key, const struct column *columns,
-                                 size_t column_count);
+struct table *document_add_table(struct document *document, const char *key,
+                                 const struct column *columns, size_t column_count);
 /* `cells` has one per column. */
 void table_add_row(struct table *table, const struct cell *cells);
 size_t table_row_count(const struct table *table);

@@ -60,7 +60,8 @@ static void add_warnings(cJSON *root, const warning_list *warnings)
         cJSON *row = add_row(rows);
         add_cell(row, "file", text_cell(warning->file));
         add_cell(row, "offset",
-                 warning->offset == NO_OFFSET ? unknown_cell() : integer_cell((int64_t)warning->offset));
+                 warning->offset == NO_OFFSET ? unknown_cell()
+                                              : integer_cell((int64_t)warning->offset));
         add_cell(row, "count", integer_cell((int64_t)warning->count));
         add_cell(row, "message", text_cell(warning->message));
     }

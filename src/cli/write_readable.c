@@ -60,14 +60,16 @@ static const char *text_at(const struct table *table, size_t row, const struct s
                            : atom_text(table_cell(table, row, column->index)->shown);
 }
 
-static void add_text_line(struct buffer *out, const struct table *table, const shown_list *shown, size_t row)
+static void add_text_line(struct buffer *out, const struct table *table, const shown_list *shown,
+                          size_t row)
 {
     int pending = 0;
     vector_each (column, shown) {
         struct buffer text = {0};
         text_append_fitted(&text, text_at(table, row, column), column->width);
         int slack = column->width - text_width(buffer_text(&text));
-        buffer_printf(out, "%*s%s", pending + (column->is_text ? 0 : slack), "", buffer_text(&text));
+        buffer_printf(out, "%*s%s", pending + (column->is_text ? 0 : slack), "",
+                      buffer_text(&text));
         pending = GAP + (column->is_text ? slack : 0);
         buffer_free(&text);
     }
@@ -105,14 +107,16 @@ void write_text(const struct document *document, int width, struct buffer *out)
 static void add_escaped(struct buffer *out, const char *text)
 {
     for (const char *start = text; *text;) {
-        bool inside_word = text > start && *text == '_' && !strchr(" _:.#", text[-1]) && !strchr(" _", text[1]);
+        bool inside_word =
+            text > start && *text == '_' && !strchr(" _:.#", text[-1]) && !strchr(" _", text[1]);
         if (strchr("\\|`*_<>[]&~$", *text) && !inside_word)
             buffer_add(out, "\\");
         utf8_append(out, text_next_visible(&text));
     }
 }
 
-static void add_markdown_line(struct buffer *out, const struct table *table, const shown_list *shown, size_t row)
+static void add_markdown_line(struct buffer *out, const struct table *table,
+                              const shown_list *shown, size_t row)
 {
     vector_each (column, shown) {
         buffer_add(out, "| ");

@@ -38,7 +38,8 @@ struct chrome_reader {
     uint64_t phased_events;
     bool is_kineto;
     struct kineto_names {
-        atom memory, device_type, device_id, bytes, total_allocated, launch_flows[3], old_flow, launch;
+        atom memory, device_type, device_id, bytes, total_allocated, launch_flows[3], old_flow,
+            launch;
     } kineto;
 };
 
@@ -49,7 +50,8 @@ uint32_t chrome_find_counter(const struct chrome_reader *self, struct map_key ke
 uint32_t chrome_add_counter(struct chrome_reader *self, struct map_key key, struct counter counter);
 
 /* chrome_tracks.c */
-uint32_t chrome_track(struct chrome_reader *self, int64_t process, int64_t thread, enum track_kind kind);
+uint32_t chrome_track(struct chrome_reader *self, int64_t process, int64_t thread,
+                      enum track_kind kind);
 void chrome_note_metadata(struct chrome_reader *self, const struct trace_event *event,
                           const struct event_value *values);
 void chrome_note_placement(struct chrome_reader *self, const struct trace_event *event,

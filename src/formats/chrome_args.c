@@ -23,7 +23,8 @@ bool chrome_read_arguments(struct stream *stream, argument_list *arguments, stru
     struct buffer text = {0};
     struct json_value event, key, value;
     enum scan_result result = SCAN_NEEDS_MORE;
-    for (size_t wanted = FIRST_READ; result == SCAN_NEEDS_MORE && wanted <= LONGEST_EVENT; wanted *= 2) {
+    for (size_t wanted = FIRST_READ; result == SCAN_NEEDS_MORE && wanted <= LONGEST_EVENT;
+         wanted *= 2) {
         size_t got = stream_read(stream, buffer_room(&text, wanted), wanted);
         buffer_resize(&text, text.length + got);
         result = got && *text.data == '{'

@@ -57,14 +57,17 @@ static void lose(struct chrome_reader *self, const struct trace_event *event, co
 }
 
 /* Without a slice, the point binds to the one that begins at its time. */
-static void add_bound_flow(struct chrome_reader *self, const struct trace_event *event, uint32_t track,
-                           uint32_t slice)
+static void add_bound_flow(struct chrome_reader *self, const struct trace_event *event,
+                           uint32_t track, uint32_t slice)
 {
     bool in = event->flags & EVENT_FLOW_IN, out = event->flags & EVENT_FLOW_OUT;
     if (in || out)
         vector_push(&self->reader.draft.flow_points,
                     (struct flow_point){event->bind_id, event->time, track, slice,
-                                        !in ? FLOW_START : out ? FLOW_STEP : FLOW_FINISH, true});
+                                        !in   ? FLOW_START
+                                        : out ? FLOW_STEP
+                                              : FLOW_FINISH,
+                                        true});
 }
 
 static void add_complete(struct chrome_reader *self, const struct trace_event *event)
@@ -173,10 +176,11 @@ static void add_readings(struct chrome_reader *self, const struct trace_event *e
                               event->detail};
         uint32_t counter = chrome_find_counter(self, key);
         if (counter == NO_INDEX)
-            counter = chrome_add_counter(
-                self, key,
-                (struct counter){.name = series_name(event, value->key), .process = event->process});
-        draft_add_reading(&self->reader.draft, counter, (struct reading){event->time, value->number});
+            counter = chrome_add_counter(self, key,
+                                         (struct counter){.name = series_name(event, value->key),
+                                                          .process = event->process});
+        draft_add_reading(&self->reader.draft, counter,
+                          (struct reading){event->time, value->number});
     }
 }
 

@@ -8,7 +8,8 @@
 #include <math.h>
 #include <string.h>
 
-uint32_t chrome_track(struct chrome_reader *self, int64_t process, int64_t thread, enum track_kind kind)
+uint32_t chrome_track(struct chrome_reader *self, int64_t process, int64_t thread,
+                      enum track_kind kind)
 {
     track_list *tracks = &self->reader.draft.tracks;
     if (self->last_track != NO_INDEX) {

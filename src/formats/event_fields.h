@@ -10,7 +10,8 @@ struct event_fields {
 };
 
 int64_t unusual_track_id(struct json_value value);
-void take_unusual_field(struct event_fields *fields, struct json_value key, struct json_value value);
+void take_unusual_field(struct event_fields *fields, struct json_value key,
+                        struct json_value value);
 void take_values(struct event_fields *fields, struct event_batch *batch);
 
 extern const struct scanner portable_scanner, sse2_scanner, avx2_scanner, neon_scanner;

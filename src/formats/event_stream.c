@@ -49,12 +49,15 @@ static bool start_seeking(struct event_stream *stream, struct cursor *cursor, co
     return true;
 }
 
-static bool must_wait(const struct event_stream *stream, struct cursor cursor, enum scan_result result)
+static bool must_wait(const struct event_stream *stream, struct cursor cursor,
+                      enum scan_result result)
 {
-    return result == SCAN_NEEDS_MORE && !stream->finishing && cursor.end - cursor.at < LONGEST_VALUE;
+    return result == SCAN_NEEDS_MORE && !stream->finishing &&
+           cursor.end - cursor.at < LONGEST_VALUE;
 }
 
-/* An object counts as an event, outside a list, only if it has a phase and a time or is metadata. */
+/* An object counts as an event, outside a list, only if it has a phase and a time or is metadata.
+ */
 static enum scan_result scan_sure_event(const struct scanner *scanner, struct cursor *cursor,
                                         uint64_t offset, struct event_batch *batch)
 {
@@ -255,8 +258,8 @@ void event_stream_free(struct event_stream *stream)
     event_batch_free(&stream->batch);
 }
 
-void event_stream_prescan(const struct scanner *scanner, const struct buffer *block, uint64_t offset,
-                          struct prescan *prescan)
+void event_stream_prescan(const struct scanner *scanner, const struct buffer *block,
+                          uint64_t offset, struct prescan *prescan)
 {
     enum { USUAL_EVENT_BYTES = 160 };
     const char *text = buffer_text(block);
@@ -268,12 +271,14 @@ void event_stream_prescan(const struct scanner *scanner, const struct buffer *bl
         if (!cursor.at || guesses++ == MOST_GUESSES)
             return;
         prescan->first = (size_t)(cursor.at - text);
-        if (scan_sure_event(scanner, &cursor, offset + prescan->first, &prescan->batch) == SCAN_DONE)
+        if (scan_sure_event(scanner, &cursor, offset + prescan->first, &prescan->batch) ==
+            SCAN_DONE)
             break;
     }
     do {
         cursor.at = skip_commas(cursor.at);
         prescan->stop = (size_t)(cursor.at - text);
-    } while (*cursor.at == '{' && scanner->scan_event(&cursor.at, cursor.end, offset + prescan->stop,
-                                                      &prescan->batch) == SCAN_DONE);
+    } while (*cursor.at == '{' &&
+             scanner->scan_event(&cursor.at, cursor.end, offset + prescan->stop, &prescan->batch) ==
+                 SCAN_DONE);
 }

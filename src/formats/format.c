@@ -10,7 +10,8 @@ static bool is_archive(const struct buffer *head)
     static const struct {
         size_t offset;
         const char *magic;
-    } signatures[] = {{257, "ustar"}, {0, "PK\3\4"}, {0, "\x28\xb5\x2f\xfd"}, {0, "\3757zXZ"}, {0, "BZh"}};
+    } signatures[] = {
+        {257, "ustar"}, {0, "PK\3\4"}, {0, "\x28\xb5\x2f\xfd"}, {0, "\3757zXZ"}, {0, "BZh"}};
     for (size_t i = 0; i < COUNT_OF(signatures); i++) {
         size_t offset = signatures[i].offset, length = strlen(signatures[i].magic);
         if (head->length >= offset + length &&

@@ -94,7 +94,8 @@ static uint32_t take_escape(const char **cursor)
     return code == 0 || (code & 0xf800) == 0xd800 ? REPLACEMENT_CHARACTER : code;
 }
 
-/* One stray backslash shows that the producer did not escape, so "\n" in that text is a path too. */
+/* One stray backslash shows that the producer did not escape, so "\n" in that text is a path too.
+ */
 static void append_unescaped(struct buffer *out, const char *at, const char *end)
 {
     bool has_escapes = !has_stray_backslash(at, end);

@@ -134,7 +134,8 @@ COLD const char *scan_odd_string(struct scan *scan, const char *at, bool in_arra
     return at + 1;
 }
 
-HOT const char *scan_string(struct scan *scan, const char *at, bool in_array, struct json_value *value)
+HOT const char *scan_string(struct scan *scan, const char *at, bool in_array,
+                            struct json_value *value)
 {
     const char *stop = string_stop(++at);
     *value = (struct json_value){at, (size_t)(stop - at), JSON_STRING};
@@ -180,7 +181,8 @@ HOT const char *scan_word(const char *at, bool in_array, struct json_value *valu
 
 COLD const char *scan_container(struct scan *scan, const char *at, struct json_value *value);
 
-HOT const char *scan_value(struct scan *scan, const char *at, bool in_array, struct json_value *value)
+HOT const char *scan_value(struct scan *scan, const char *at, bool in_array,
+                           struct json_value *value)
 {
     if (*at == '"')
         return scan_string(scan, at, in_array, value);
@@ -215,7 +217,8 @@ COLD const char *scan_container(struct scan *scan, const char *at, struct json_v
             return NULL;
     }
     scan->depth--;
-    *value = (struct json_value){start, (size_t)(at + 1 - start), is_array ? JSON_ARRAY : JSON_OBJECT};
+    *value =
+        (struct json_value){start, (size_t)(at + 1 - start), is_array ? JSON_ARRAY : JSON_OBJECT};
     return at + 1;
 }
 

@@ -94,7 +94,8 @@ static void read_distributed_info(struct file_facts *facts, struct json_value in
 static void read_device_properties(struct file_facts *facts, struct json_value value)
 {
     cJSON *devices = cJSON_ParseWithLength(value.text, value.length);
-    const char *model = cJSON_GetStringValue(cJSON_GetObjectItem(cJSON_GetArrayItem(devices, 0), "name"));
+    const char *model =
+        cJSON_GetStringValue(cJSON_GetObjectItem(cJSON_GetArrayItem(devices, 0), "name"));
     if (model)
         facts->device_model = atom_from(model);
     cJSON_Delete(devices);
@@ -104,8 +105,8 @@ void kineto_read_header(struct chrome_reader *self, struct json_value key, struc
 {
     struct file_facts *facts = &self->reader.facts;
     if (json_is(key, "baseTimeNanoseconds"))
-        facts->has_base = decimal_to_integer(value.text, value.length, 0, &facts->base_ns) &&
-                          facts->base_ns > 0;
+        facts->has_base =
+            decimal_to_integer(value.text, value.length, 0, &facts->base_ns) && facts->base_ns > 0;
     else if (json_is(key, "distributedInfo"))
         read_distributed_info(facts, value);
     else if (json_is(key, "deviceProperties"))
@@ -148,7 +149,8 @@ static void interpret_host_op(struct meaning *meaning, const char *name)
     const char *after_hash = strchr(name, '#') ? strchr(name, '#') + 1 : name;
     op->merges_with_parent = true;
     op->owns_all_launches = op->role == ROLE_ANNOTATION;
-    if (starts_with(name, STEP_PREFIX) && digits_to_integer(after_hash, strlen(after_hash), &op->step)) {
+    if (starts_with(name, STEP_PREFIX) &&
+        digits_to_integer(after_hash, strlen(after_hash), &op->step)) {
         op->role = ROLE_STEP;
         op->row_name = op->row_label = atom_from("ProfilerStep*");
         op->owns_all_launches = true;
@@ -194,7 +196,8 @@ bool kineto_interpret(struct meaning *meaning)
     return true;
 }
 
-static double value_named(const struct trace_event *event, const struct event_value *values, atom key)
+static double value_named(const struct trace_event *event, const struct event_value *values,
+                          atom key)
 {
     for (uint32_t i = 0; i < event->value_count; i++)
         if (values[i].key == key)
@@ -223,13 +226,15 @@ static bool add_memory_reading(struct chrome_reader *self, const struct trace_ev
     double value = isnan(total) ? value_named(event, values, self->kineto.bytes) : total;
     if (!(fabs(type) < 1e6 && fabs(id) < 1e6) || !isfinite(value))
         return false;
-    struct map_key key = {(uint64_t)(int64_t)type, (uint64_t)(int64_t)id, isnan(total) ? UINT64_MAX - 1 : UINT64_MAX};
+    struct map_key key = {(uint64_t)(int64_t)type, (uint64_t)(int64_t)id,
+                          isnan(total) ? UINT64_MAX - 1 : UINT64_MAX};
     uint32_t counter = chrome_find_counter(self, key);
     if (counter == NO_INDEX)
-        counter = chrome_add_counter(self, key,
-                                     (struct counter){.name = pool_name((int)type, (int)id, isnan(total)),
-                                                      .in_bytes = true,
-                                                      .accumulates = isnan(total)});
+        counter =
+            chrome_add_counter(self, key,
+                               (struct counter){.name = pool_name((int)type, (int)id, isnan(total)),
+                                                .in_bytes = true,
+                                                .accumulates = isnan(total)});
     draft_add_reading(&self->reader.draft, counter, (struct reading){event->time, value});
     return true;
 }

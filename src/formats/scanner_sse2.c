@@ -10,7 +10,8 @@ typedef signed char byte_vector __attribute__((vector_size(VECTOR_BYTES)));
 
 static inline unsigned first_match(byte_vector matches)
 {
-    return (unsigned)__builtin_ctz((unsigned)_mm_movemask_epi8((__m128i)matches) | 1U << VECTOR_BYTES);
+    return (unsigned)__builtin_ctz((unsigned)_mm_movemask_epi8((__m128i)matches) |
+                                   1U << VECTOR_BYTES);
 }
 
 #include "event_scan.h"

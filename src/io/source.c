@@ -39,7 +39,8 @@ struct source *source_create(const char *path, const struct source_options *opti
 {
     struct source *source = allocate_zeroed(1, sizeof *source);
     const struct inflater *inflater = options->inflater ? options->inflater : fastest_inflater();
-    uint64_t spacing = options->checkpoint_spacing ? options->checkpoint_spacing : CHECKPOINT_SPACING;
+    uint64_t spacing =
+        options->checkpoint_spacing ? options->checkpoint_spacing : CHECKPOINT_SPACING;
     source->path = duplicate_string(path);
     source->rereadable = options->rereadable;
     source->pipe = -1;
@@ -121,7 +122,8 @@ static struct stream *raw_stream(struct source *source, int file, uint64_t offse
     return &raw->stream;
 }
 
-static bool is_as_first_read(const struct source *source, const struct stat *now, struct error *error)
+static bool is_as_first_read(const struct source *source, const struct stat *now,
+                             struct error *error)
 {
     const struct stat *then = &source->as_first_read;
     if (now->st_dev == then->st_dev && now->st_ino == then->st_ino &&
@@ -149,7 +151,8 @@ static bool open_file(struct source *source, int *file, struct error *error)
     if (source->pipe >= 0)
         return source->spool || fail(error, "a pipe can be read only once");
     bool is_stdin = strcmp(source->path, "-") == 0;
-    int opened = is_stdin ? dup(STDIN_FILENO) : open(source->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    int opened =
+        is_stdin ? dup(STDIN_FILENO) : open(source->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (opened < 0)
         return fail(error, "%s", strerror(errno));
     fstat(opened, &now);

@@ -42,7 +42,8 @@ static size_t pull(struct stream *stream, char *out, size_t size)
 {
     struct utf16 *self = (struct utf16 *)stream;
     while (self->text_given == self->text.length) {
-        size_t got = stream_read(stream->inner, buffer_room(&self->units, CHUNK_BYTES), CHUNK_BYTES);
+        size_t got =
+            stream_read(stream->inner, buffer_room(&self->units, CHUNK_BYTES), CHUNK_BYTES);
         buffer_resize(&self->units, self->units.length + got);
         if (!got) {
             stream->state = stream->inner->state;

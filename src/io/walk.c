@@ -12,7 +12,9 @@ static void visit(struct walk *walk, const char *path, bool named_by_user);
 
 static void add_unreadable(struct walk *walk, const char *path, const char *problem, bool missed)
 {
-    vector_push(&walk->files, (struct found_file){.path = atom_from(path), .problem = atom_from(problem), .missed = missed});
+    vector_push(&walk->files, (struct found_file){.path = atom_from(path),
+                                                  .problem = atom_from(problem),
+                                                  .missed = missed});
 }
 
 static int is_worth_a_look(const struct dirent *entry)
@@ -63,8 +65,9 @@ static void visit(struct walk *walk, const char *path, bool named_by_user)
     if (S_ISDIR(status.st_mode))
         visit_folder(walk, path);
     else if (S_ISREG(status.st_mode) || named_by_user)
-        vector_push(&walk->files, (struct found_file){atom_from(path), (uint64_t)status.st_size,
-                                                      modified_ns(&status), NO_ATOM, named_by_user});
+        vector_push(&walk->files,
+                    (struct found_file){atom_from(path), (uint64_t)status.st_size,
+                                        modified_ns(&status), NO_ATOM, named_by_user});
     else
         add_unreadable(walk, path, "not a regular file", false);
 }

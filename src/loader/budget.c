@@ -1,4 +1,5 @@
-/* Which files keep their slices in memory. The rest keep a summary, and are read again on demand. */
+/* Which files keep their slices in memory. The rest keep a summary, and are read again on demand.
+ */
 #include "loading.h"
 
 static uint64_t detail_size(const struct entry *entry)
@@ -16,8 +17,8 @@ static bool is_resident(const struct entry *entry)
 
 static bool can_drop(const struct entry *entry)
 {
-    return is_resident(entry) && entry->was_read && !entry->in_progress && entry->need == NEED_NONE &&
-           source_can_reread(entry->source);
+    return is_resident(entry) && entry->was_read && !entry->in_progress &&
+           entry->need == NEED_NONE && source_can_reread(entry->source);
 }
 
 static bool is_less_useful(const struct entry *a, const struct entry *b)
@@ -49,17 +50,16 @@ void enforce_budget(struct loader *loader)
     }
 }
 
-static void mark_needs(struct loader *loader, const struct run *run, struct scope scope)
+static void mark_needs(struct loader *loader, const struct run *run, struct scope scope,
+                       struct span drawn)
 {
     vector_each (entry, &loader->entries)
         entry->need = NEED_NONE;
     vector_each (part, &run->parts) {
         struct entry *entry = &loader->entries.items[part->file];
-        if (!scope_has_worker(scope, part->worker) || !span_overlaps(scope.window, part_extent(part)))
-            continue;
-        if (!span_covers(scope.window, part_extent(part)))
+        if (scope_cuts_part(scope, part))
             entry->need = NEED_TO_COUNT;
-        else if (loader->options.interactive)
+        else if (scope_has_part((struct scope){drawn, scope.workers}, part))
             entry->need = MAX(entry->need, NEED_TO_DRAW);
     }
 }
@@ -82,11 +82,12 @@ static void ration_drawing(struct loader *loader)
     }
 }
 
-void loader_focus(struct loader *loader, const struct run *run, struct scope scope)
+void loader_focus(struct loader *loader, const struct run *run, struct scope scope,
+                  struct span drawn)
 {
     pthread_mutex_lock(&loader->lock);
     loader->focus_count++;
-    mark_needs(loader, run, scope);
+    mark_needs(loader, run, scope, drawn);
     ration_drawing(loader);
     vector_each (entry, &loader->entries) {
         if (entry->need == NEED_NONE)

@@ -34,14 +34,16 @@ static void give_up(struct loader *loader, struct entry *entry, atom reason, boo
     if (!entry->was_read) {
         struct run_file file = {.status = FILE_SKIPPED, .reason = reason, .facts.rank = NO_RANK};
         if (worth_a_warning || entry->found.missed)
-            warn(&file.warnings, NO_OFFSET, atom_text(atom_printf("skipped: %s", atom_text(reason))));
+            warn(&file.warnings, NO_OFFSET,
+                 atom_text(atom_printf("skipped: %s", atom_text(reason))));
         publish(loader, entry, file);
         return;
     }
     pthread_mutex_lock(&loader->lock);
     entry->cannot_reload = true;
     warn(&entry->file.warnings, NO_OFFSET,
-         atom_text(atom_printf("slices dropped to save memory cannot be read again: %s", atom_text(reason))));
+         atom_text(atom_printf("slices dropped to save memory cannot be read again: %s",
+                               atom_text(reason))));
     pthread_mutex_unlock(&loader->lock);
 }
 
@@ -90,8 +92,8 @@ void job_read(const struct loader *loader, const struct job *job, struct block *
         read_stream(job->stream, block, size);
         return;
     }
-    size_t got = source_read_plain(job->stream, block->offset, buffer_room(&block->text, size), size,
-                                   &block->problem);
+    size_t got = source_read_plain(job->stream, block->offset, buffer_room(&block->text, size),
+                                   size, &block->problem);
     buffer_resize(&block->text, got);
     block->state = got < size ? STREAM_ENDED : STREAM_FLOWING;
 }
@@ -158,7 +160,8 @@ static void show_preview(struct loader *loader, struct job *job, bool stalled)
     add_unless_empty(&file, preview);
     publish(loader, job->entry, file);
     job->has_news = false;
-    job->next_preview_ns = began + MAX(PREVIEW_DELAY_NS, (monotonic_ns() - began) * PREVIEW_COST_SHARE);
+    job->next_preview_ns =
+        began + MAX(PREVIEW_DELAY_NS, (monotonic_ns() - began) * PREVIEW_COST_SHARE);
 }
 
 void job_merge(struct loader *loader, struct job *job, struct block *block)
@@ -170,7 +173,8 @@ void job_merge(struct loader *loader, struct job *job, struct block *block)
     block->prescan = NULL;
     job->problem = block->problem;
     job->has_news |= block->text.length > 0;
-    job->cut_too_early = job->segments.count && (draft->times.from < job->cut || !draft_can_split(draft));
+    job->cut_too_early =
+        job->segments.count && (draft->times.from < job->cut || !draft_can_split(draft));
 
     bool stalled = block->state == STREAM_STALLED;
     bool affordable = stalled || draft->count + draft->edges.count <= MOST_SLICES_TO_PREVIEW;

@@ -33,7 +33,8 @@ bool is_busy(const struct loader *loader)
            loader->arguments.waiting || loader->arguments.running;
 }
 
-/* Columns then grow without a copy and go back to the system when freed, while blocks are reused. */
+/* Columns then grow without a copy and go back to the system when freed, while blocks are reused.
+ */
 static void tune_allocator(void)
 {
 #ifdef M_MMAP_THRESHOLD
@@ -52,7 +53,8 @@ static void start_workers(struct loader *loader)
         sigaddset(&blocked, outside[i]);
     pthread_sigmask(SIG_BLOCK, &blocked, &before);
     pthread_t thread;
-    for (int i = 0; i < loader->options.threads && !pthread_create(&thread, NULL, work, loader); i++)
+    for (int i = 0; i < loader->options.threads && !pthread_create(&thread, NULL, work, loader);
+         i++)
         vector_push(&loader->threads, thread);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (!loader->threads.count)
@@ -127,6 +129,7 @@ struct load_progress loader_progress(struct loader *loader)
     vector_each (job, &loader->jobs)
         progress.stalled &= (*job)->stalled;
     progress.loading = loader->walk != WALK_DONE || progress.files_done < progress.files_total;
+    progress.reloading = !progress.loading && (loader->jobs.count || loader->queue.count);
     pthread_mutex_unlock(&loader->lock);
     return progress;
 }

@@ -13,7 +13,8 @@ struct phrase describe_progress(const struct load_progress *progress)
         files = phrase_printf(", %zu of %zu files", progress->files_done, progress->files_total);
     if (progress->bytes_done > progress->bytes_total)
         return phrase_printf("read %s%s", done.text, files.text);
-    return phrase_printf("read %s of %s%s",
-                         format_percent((int64_t)progress->bytes_done, (int64_t)progress->bytes_total).text,
-                         format_bytes((double)progress->bytes_total).text, files.text);
+    return phrase_printf(
+        "read %s of %s%s",
+        format_percent((int64_t)progress->bytes_done, (int64_t)progress->bytes_total).text,
+        format_bytes((double)progress->bytes_total).text, files.text);
 }

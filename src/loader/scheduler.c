@@ -144,7 +144,8 @@ static void read_and_prescan(struct loader *loader, struct job *job)
 
 static bool can_merge(const struct loader *loader, const struct job *job)
 {
-    return !job->merging && (job->drained ? !job->scanners : block_at(loader, job, job->next_merge)->ready);
+    return !job->merging &&
+           (job->drained ? !job->scanners : block_at(loader, job, job->next_merge)->ready);
 }
 
 static void merge_or_finish(struct loader *loader, struct job *job)

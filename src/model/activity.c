@@ -134,11 +134,13 @@ void activity_add_busy_time(const struct activity *activity, struct span window,
 {
     if (span_is_empty(window))
         return;
-    struct busy_time from = busy_before(activity, window.from), to = busy_before(activity, window.to);
+    struct busy_time from = busy_before(activity, window.from),
+                     to = busy_before(activity, window.to);
     sum->busy_ns = add_durations(sum->busy_ns, to.busy_ns - from.busy_ns);
     sum->overlap_ns = add_durations(sum->overlap_ns, to.overlap_ns - from.overlap_ns);
     for (int work = 0; work < WORK_KINDS; work++)
-        sum->work_ns[work] = add_durations(sum->work_ns[work], to.work_ns[work] - from.work_ns[work]);
+        sum->work_ns[work] =
+            add_durations(sum->work_ns[work], to.work_ns[work] - from.work_ns[work]);
 }
 
 bool gap_ranks_before(struct span a, struct span b)
@@ -149,7 +151,8 @@ bool gap_ranks_before(struct span a, struct span b)
 
 static void consider_gap(struct span gap, struct span previous, struct span *best)
 {
-    if (gap_ranks_before(gap, *best) && (span_is_empty(previous) || gap_ranks_before(previous, gap)))
+    if (gap_ranks_before(gap, *best) &&
+        (span_is_empty(previous) || gap_ranks_before(previous, gap)))
         *best = gap;
 }
 

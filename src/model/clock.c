@@ -38,7 +38,8 @@ static bool is_anchored(const struct run_file *file)
     return file->segments.count && (is_on_epoch(file) || uses_base(file));
 }
 
-/* A cut-off file often lacks the base that its neighbours of the same format carry at their ends. */
+/* A cut-off file often lacks the base that its neighbours of the same format carry at their ends.
+ */
 static int64_t guess_offset(struct run_file *file, const struct run_file *anchor)
 {
     struct span recorded = file_recorded(file);

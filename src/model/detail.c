@@ -40,7 +40,8 @@ size_t detail_bytes(const struct detail *detail)
     const struct op_index *index = &detail->op_index;
     size_t bytes = detail->count * (COLUMN_BYTES + LANE_INDEX_BYTES) +
                    2 * vector_bytes(&detail->links_by_source) + vector_bytes(&detail->lane_starts) +
-                   detail->rare.keys.capacity * MAP_SLOT_BYTES + vector_bytes(&detail->rare.values) +
+                   detail->rare.keys.capacity * MAP_SLOT_BYTES +
+                   vector_bytes(&detail->rare.values) +
                    (2 * index->stretch_count - 1) * index->op_count * sizeof *index->tree;
     vector_each (counter, &detail->counters)
         bytes += vector_bytes(&counter->readings);
@@ -65,7 +66,8 @@ struct span slice_share_of_parent(const struct detail *detail, uint32_t slice)
 {
     struct span share = slice_span(detail, slice);
     if (detail->where[slice] & WHERE_OVERLAPPED)
-        share.from = rare_facts_get(&detail->rare, RARE_SIBLING_END, detail->where[slice], share.from);
+        share.from =
+            rare_facts_get(&detail->rare, RARE_SIBLING_END, detail->where[slice], share.from);
     return share;
 }
 

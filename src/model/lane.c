@@ -31,7 +31,8 @@ static uint64_t busy_before(const struct detail *detail, size_t end)
 
 struct slice_range lane_slices(const struct detail *detail, uint32_t lane)
 {
-    return (struct slice_range){detail->lane_starts.items[lane], detail->lane_starts.items[lane + 1]};
+    return (struct slice_range){detail->lane_starts.items[lane],
+                                detail->lane_starts.items[lane + 1]};
 }
 
 struct slice_range lane_starting_in(const struct detail *detail, uint32_t lane, struct span window)
@@ -80,7 +81,8 @@ struct occupancy lane_occupancy(const struct detail *detail, uint32_t lane, stru
         uint32_t longest = peak_index_find(&detail->longest, detail, range.first + 1, last);
         if (duration_of(detail, longest) > found.busy_ns)
             found.dominant = longest;
-        found.busy_ns += (int64_t)(busy_before(detail, last) - busy_before(detail, range.first + 1));
+        found.busy_ns +=
+            (int64_t)(busy_before(detail, last) - busy_before(detail, range.first + 1));
     }
     if (last > range.first) {
         if (time_inside(detail, last, window) > time_inside(detail, found.dominant, window))

@@ -89,8 +89,8 @@ int64_t *attribute_launches(struct draft *draft, const struct nesting *nesting, 
             continue;
         int64_t length = draft->end[link->to] - draft->start[link->to];
         amounts[link->from] = add_durations(amounts[link->from], length);
-        vector_push(&launches,
-                    (struct launch){process_of(draft, link->from), draft->start[link->from], length});
+        vector_push(&launches, (struct launch){process_of(draft, link->from),
+                                               draft->start[link->from], length});
     }
     if (launches.count) {
         for (size_t i = draft->count; i-- > 0;) {

@@ -3,7 +3,8 @@
 #include <proftop/base/sort.h>
 #include <proftop/model/lane.h>
 
-static bool point_before(const struct flow_point *a, const struct flow_point *b, const void *context)
+static bool point_before(const struct flow_point *a, const struct flow_point *b,
+                         const void *context)
 {
     (void)context;
     if (a->key != b->key)
@@ -99,5 +100,6 @@ struct slice_range links_from(const struct detail *detail, uint32_t slice)
 struct slice_range links_to(const struct detail *detail, uint32_t slice)
 {
     const link_list *links = &detail->links_by_target;
-    return (struct slice_range){links_before(links, true, slice), links_before(links, true, slice + 1)};
+    return (struct slice_range){links_before(links, true, slice),
+                                links_before(links, true, slice + 1)};
 }

@@ -65,7 +65,8 @@ static void adopt(struct nester *self, struct ancestor *parent, uint32_t slice, 
 }
 
 /* Leaves each slice's lane, counted over all tracks, in `position`. */
-static void nest_track(struct nester *self, struct track *track, const uint32_t *slices, size_t count)
+static void nest_track(struct nester *self, struct track *track, const uint32_t *slices,
+                       size_t count)
 {
     const struct draft *draft = self->draft;
     struct lane_picker picker = {0};

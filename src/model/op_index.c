@@ -27,13 +27,14 @@ static void add_node(const struct op_index *index, size_t node, struct op_sums *
 }
 
 /* Adds the slice's time inside `window` to its op, and to its parent's children, `sign` times. */
-static inline void add_time(const struct detail *detail, uint32_t slice, struct span window, int sign,
-                            struct op_sums *sums)
+static inline void add_time(const struct detail *detail, uint32_t slice, struct span window,
+                            int sign, struct op_sums *sums)
 {
     if (detail->where[slice] & WHERE_MERGED)
         return;
     int64_t *total = &sums[detail->op[slice]].total_ns;
-    *total = add_durations(*total, sign * span_length(span_clip(slice_span(detail, slice), window)));
+    *total =
+        add_durations(*total, sign * span_length(span_clip(slice_span(detail, slice), window)));
     if (detail->parent[slice] != NO_INDEX) {
         struct span share = span_clip(slice_share_of_parent(detail, slice), window);
         int64_t *children = &sums[detail->op[detail->parent[slice]]].children_ns;
@@ -128,13 +129,15 @@ void op_index_sum(const struct detail *detail, struct span window, struct op_sum
         add_lane_edges(detail, lane, window, indexed, sums);
 }
 
-static bool stretch_has(const struct op_index *index, size_t stretch, const bool *wanted)
+/* -1 when no wanted op starts there. */
+static int64_t longest_in_stretch(const struct op_index *index, size_t stretch, const bool *wanted)
 {
     const struct op_sums *sums = node_sums(index, index->stretch_count + stretch);
+    int64_t longest = -1;
     for (size_t op = 0; op < index->op_count; op++)
         if (wanted[op] && sums[op].count)
-            return true;
-    return false;
+            longest = MAX(longest, sums[op].max_ns);
+    return longest;
 }
 
 static int compare_to(const struct detail *detail, uint32_t slice, struct slice_position position)
@@ -166,8 +169,33 @@ uint32_t op_index_find(const struct detail *detail, const bool *wanted, struct s
     /* Going back from the first stretch wraps, which ends the loop too. */
     for (size_t at = stretch_at(index, from.time); at < index->stretch_count && found == NO_INDEX;
          at += (size_t)direction)
-        if (stretch_has(index, at, wanted))
+        if (longest_in_stretch(index, at, wanted) >= 0)
             found = find_in(detail, (struct span){index->bounds[at], index->bounds[at + 1]}, wanted,
                             from, direction);
+    return found;
+}
+
+uint32_t op_index_find_longest(const struct detail *detail, const bool *wanted, struct span window)
+{
+    const struct op_index *index = &detail->op_index;
+    uint32_t found = NO_INDEX;
+    int64_t longest = -1;
+    size_t first = stretch_at(index, window.from), last = stretch_at(index, window.to - 1);
+    for (size_t at = first; at <= last; at++) {
+        if (at > first && longest_in_stretch(index, at, wanted) <= longest)
+            continue;
+        struct span stretch =
+            span_clip(window, (struct span){index->bounds[at], index->bounds[at + 1]});
+        for (uint32_t lane = 0; lane < detail_lane_count(detail); lane++) {
+            struct slice_range range = lane_overlapping(detail, lane, stretch);
+            for (uint32_t slice = range.first; slice < range.end; slice++) {
+                if (wanted[detail->op[slice]] && !(detail->where[slice] & WHERE_MERGED) &&
+                    span_length(slice_span(detail, slice)) > longest) {
+                    longest = span_length(slice_span(detail, slice));
+                    found = slice;
+                }
+            }
+        }
+    }
     return found;
 }

@@ -54,7 +54,8 @@ void pair_edges(struct draft *draft, struct rare_facts *rare, warning_list *warn
         } else if (open.count) {
             struct edge beginning = take_beginning(&open, edge);
             draft_add_slice(draft, beginning.track, beginning.op,
-                            (struct span){beginning.time, edge->time}, beginning.where & WHERE_OFFSET);
+                            (struct span){beginning.time, edge->time},
+                            beginning.where & WHERE_OFFSET);
             if (edge->where & WHERE_HAS_ARGS)
                 rare_facts_put(rare, RARE_END_OFFSET, beginning.where, (int64_t)offset);
         } else {

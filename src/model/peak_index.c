@@ -43,7 +43,8 @@ void peak_index_build(struct peak_index *index, score_function *score, const voi
     }
 }
 
-uint32_t peak_index_find(const struct peak_index *index, const void *items, size_t first, size_t end)
+uint32_t peak_index_find(const struct peak_index *index, const void *items, size_t first,
+                         size_t end)
 {
     struct search search = search_from(index, items, first);
     for (; first < end && first % BLOCK; first++)

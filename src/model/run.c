@@ -142,8 +142,9 @@ static void add_parts(struct run *run, const struct placed_file *placed)
     capture->file_count++;
     capture->bytes += placed->file->size;
     vector_each (sealed, &placed->file->segments) {
-        vector_push(&run->parts, (struct part){sealed->segment, sealed->detail, placed->offset, file,
-                                               placed->worker, (uint32_t)run->captures.count - 1});
+        vector_push(&run->parts,
+                    (struct part){sealed->segment, sealed->detail, placed->offset, file,
+                                  placed->worker, (uint32_t)run->captures.count - 1});
         capture->slice_count += sealed->segment->slice_count;
         run->slice_count += sealed->segment->slice_count;
         run->extent = span_hull(run->extent, part_extent(vector_last(&run->parts)));
@@ -204,8 +205,9 @@ void run_assemble(struct run *run)
     for (size_t i = 0; i < run->files.count; i++) {
         struct run_file *file = &run->files.items[i];
         if (file->segments.count)
-            vector_push(&files, (struct placed_file){file, span_shift(file_recorded(file), offsets[i]),
-                                                     offsets[i], NO_INDEX});
+            vector_push(&files,
+                        (struct placed_file){file, span_shift(file_recorded(file), offsets[i]),
+                                             offsets[i], NO_INDEX});
     }
     free(offsets);
     find_workers(run, &files);

@@ -50,11 +50,13 @@ static void summarise_activity(struct segment *segment, const struct draft *draf
         if (draft->track[slice] != track) {
             track = draft->track[slice];
             const struct track *entered = &draft->tracks.items[track];
-            current = entered->kind == TRACK_STREAM ? activity_of(&devices, entered->device) : &host;
+            current =
+                entered->kind == TRACK_STREAM ? activity_of(&devices, entered->device) : &host;
         }
         enum work work = work_of(&draft->ops.items[draft->op[slice]]);
         if (work != WORK_KINDS)
-            activity_draft_add(current, work, (struct span){draft->start[slice], draft->end[slice]});
+            activity_draft_add(current, work,
+                               (struct span){draft->start[slice], draft->end[slice]});
     }
     segment->host = activity_seal(&host, NO_ATOM);
     vector_each (device, &devices)
@@ -206,7 +208,8 @@ int64_t detail_last_quiet_time(const struct detail *detail)
     for (bool moved = true; moved;) {
         moved = false;
         for (uint32_t lane = 0; lane < detail_lane_count(detail); lane++) {
-            struct slice_range earlier = lane_starting_in(detail, lane, (struct span){-TIME_LIMIT, time});
+            struct slice_range earlier =
+                lane_starting_in(detail, lane, (struct span){-TIME_LIMIT, time});
             if (earlier.first < earlier.end && detail->end[earlier.end - 1] >= time) {
                 time = detail->start[earlier.end - 1];
                 moved = true;

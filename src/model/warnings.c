@@ -37,5 +37,6 @@ void warning_describe(const struct warning *warning, struct buffer *out)
     if (warning->count > 1)
         buffer_printf(out, ", %" PRIu64 " times", warning->count);
     if (warning->offset != NO_OFFSET)
-        buffer_printf(out, " (%s byte %" PRIu64 ")", warning->count > 1 ? "first at" : "at", warning->offset);
+        buffer_printf(out, " (%s byte %" PRIu64 ")", warning->count > 1 ? "first at" : "at",
+                      warning->offset);
 }

@@ -9,5 +9,6 @@ struct viewer_options {
     size_t rank_count;
 };
 
-/* Runs the viewer on the terminal until it is quit, and returns the exit status. */
+/* Runs the viewer on the terminal until it is quit, and returns the exit status. Workers may still
+ * be running and reading `options`, so the caller must exit. */
 int tui_run(const struct viewer_options *options, bool has_utf8);

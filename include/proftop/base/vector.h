@@ -3,19 +3,19 @@
 
 #include <proftop/base/memory.h>
 
-#define VECTOR(type) \
-    struct { \
-        type *items; \
+#define VECTOR(type)            \
+    struct {                    \
+        type *items;            \
         size_t count, capacity; \
     }
 
 void *vector_grow(void *items, size_t *capacity, size_t needed, size_t item_size)
     __attribute__((returns_nonnull));
 
-#define vector_reserve(v, needed) \
-    ((needed) > (v)->capacity \
-         ? (void)((v)->items = vector_grow((v)->items, &(v)->capacity, needed, sizeof *(v)->items)) \
-         : (void)0)
+#define vector_reserve(v, needed)                                                            \
+    ((needed) > (v)->capacity ? (void)((v)->items = vector_grow((v)->items, &(v)->capacity,  \
+                                                                needed, sizeof *(v)->items)) \
+                              : (void)0)
 
 #define vector_push(v, ...) \
     (vector_reserve(v, (v)->count + 1), (v)->items[(v)->count] = (__VA_ARGS__), (void)(v)->count++)
@@ -25,7 +25,7 @@ void *vector_grow(void *items, size_t *capacity, size_t needed, size_t item_size
 #define vector_each(item, v) \
     for (__typeof__(*(v)->items) *item = (v)->items; item && item < (v)->items + (v)->count; item++)
 
-#define vector_copy(to, from) \
+#define vector_copy(to, from)                                                      \
     ((to)->items = duplicate((from)->items, (from)->count, sizeof *(from)->items), \
      (void)((to)->count = (to)->capacity = (from)->count))
 

@@ -4,7 +4,6 @@
 
 #include <proftop/formats/trace_event.h>
 
-
 struct event_sink {
     void (*events)(struct event_sink *sink, const struct event_batch *batch);
     /* A top-level key other than traceEvents. */
@@ -34,8 +33,8 @@ struct event_stream {
     struct event_batch batch;
 };
 
-void event_stream_prescan(const struct scanner *scanner, const struct buffer *block, uint64_t offset,
-                          struct prescan *prescan);
+void event_stream_prescan(const struct scanner *scanner, const struct buffer *block,
+                          uint64_t offset, struct prescan *prescan);
 /* A zeroed stream with a scanner and a sink is ready. `prescan` may be NULL. */
 void event_stream_feed(struct event_stream *stream, const struct buffer *block,
                        const struct prescan *prescan);

@@ -1,4 +1,5 @@
-/* A format turns bytes, cut at any point, into a draft. A new one is a file and a row in format.c. */
+/* A format turns bytes, cut at any point, into a draft. A new one is a file and a row in format.c.
+ */
 #pragma once
 
 #include <proftop/base/buffer.h>

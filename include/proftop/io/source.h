@@ -8,7 +8,7 @@
 #include <stdatomic.h>
 
 struct source_options {
-    bool rereadable; /* keep gzip checkpoints, and what a pipe delivers */
+    bool rereadable;                 /* keep gzip checkpoints, and what a pipe delivers */
     const struct inflater *inflater; /* NULL for the fastest */
     uint64_t checkpoint_spacing;     /* 0 for the default */
 };

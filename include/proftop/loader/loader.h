@@ -17,7 +17,8 @@ struct load_progress {
     uint64_t bytes_done, bytes_total;
     size_t files_done, files_total;
     bool loading; /* for the first time */
-    bool busy;    /* with that, with reloading or with args */
+    bool reloading;
+    bool busy;    /* with either, or with args */
     bool stalled; /* all that is left is a silent pipe */
 };
 
@@ -34,9 +35,9 @@ bool loader_wait(struct loader *loader, int timeout_ms);
 struct run *loader_snapshot(struct loader *loader);
 
 /* Says what is being looked at, so that slices dropped for the memory budget are read again.
- * Parts that the window cuts come back at any cost, and those it covers if they are to be drawn
- * and there is room. */
-void loader_focus(struct loader *loader, const struct run *run, struct scope scope);
+ * Parts that the window cuts come back at any cost, and others in `drawn` while there is room. */
+void loader_focus(struct loader *loader, const struct run *run, struct scope scope,
+                  struct span drawn);
 
 struct fetched_arguments {
     argument_list list;
@@ -49,4 +50,5 @@ void loader_request_arguments(struct loader *loader, const struct part *part, ui
 bool loader_take_arguments(struct loader *loader, struct fetched_arguments *fetched);
 
 /* Why a run has no slices: what was looked for, where, and what was there. */
-void explain_empty_run(const struct run *run, const struct loader_options *options, struct buffer *out);
+void explain_empty_run(const struct run *run, const struct loader_options *options,
+                       struct buffer *out);

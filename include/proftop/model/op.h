@@ -1,4 +1,5 @@
-/* What slices have in common. Readers fill these in, so nothing later matches a producer's names. */
+/* What slices have in common. Readers fill these in, so nothing later matches a producer's names.
+ */
 #pragma once
 
 #include <proftop/base/atom.h>

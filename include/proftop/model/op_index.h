@@ -17,3 +17,5 @@ struct slice_position {
 /* The nearest slice past `from` whose op is wanted, or NO_INDEX. `direction` is 1 or -1. */
 uint32_t op_index_find(const struct detail *detail, const bool *wanted, struct slice_position from,
                        int direction);
+/* The longest slice that overlaps `window` and whose op is wanted, or NO_INDEX. */
+uint32_t op_index_find_longest(const struct detail *detail, const bool *wanted, struct span window);

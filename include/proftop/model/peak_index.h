@@ -15,5 +15,6 @@ struct peak_index {
 void peak_index_build(struct peak_index *index, score_function *score, const void *items,
                       size_t count);
 /* [first, end) must not be empty. The earliest of equals wins. */
-uint32_t peak_index_find(const struct peak_index *index, const void *items, size_t first, size_t end);
+uint32_t peak_index_find(const struct peak_index *index, const void *items, size_t first,
+                         size_t end);
 void peak_index_free(struct peak_index *index);

@@ -95,11 +95,15 @@ static inline struct span part_local(const struct part *part, struct span span)
     return span_shift(span, -part->offset);
 }
 
+static inline bool scope_has_part(struct scope scope, const struct part *part)
+{
+    return scope_has_worker(scope, part->worker) && span_overlaps(scope.window, part_extent(part));
+}
+
 /* Only then are its slices needed to count it; otherwise its summary will do. */
 static inline bool scope_cuts_part(struct scope scope, const struct part *part)
 {
-    return scope_has_worker(scope, part->worker) && span_overlaps(scope.window, part_extent(part)) &&
-           !span_covers(scope.window, part_extent(part));
+    return scope_has_part(scope, part) && !span_covers(scope.window, part_extent(part));
 }
 
 void run_file_copy(struct run_file *copy, const struct run_file *file);

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <proftop/analysis/op_table.h>
+#include <proftop/analysis/slices.h>
+
+/* Either a pattern, or a row of the op table. */
+struct op_choice {
+    struct pattern *pattern;
+    const struct op_row *row;
+    enum grouping grouping;
+};
+
+bool op_is_chosen(const struct op_choice *choice, const struct op *op);
+uint64_t count_chosen(const struct run *run, const bool *workers, const struct op_choice *choice);
+
+/* The nearest chosen slice past `from` in that direction, 1 or -1; without `from`, past `time`.
+ * A part with a slice of NO_INDEX means that it has to be in memory before the answer is known. */
+struct slice_ref search_next(const struct run *run, const bool *workers,
+                             const struct op_choice *choice, struct slice_ref from, int64_t time,
+                             int direction);
+/* Looks only at slices that are in memory. */
+struct slice_ref search_longest(const struct run *run, struct scope scope,
+                                const struct op_choice *choice);

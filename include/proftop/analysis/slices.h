@@ -1,0 +1,54 @@
+/* Single slices of a run, and the ways from one to another. */
+#pragma once
+
+#include <proftop/analysis/tracks.h>
+
+/* Valid as long as its run. A NULL `part` is no slice. */
+struct slice_ref {
+    const struct part *part;
+    uint32_t slice;
+};
+
+#define NO_SLICE ((struct slice_ref){NULL, NO_INDEX})
+
+struct run_lane {
+    struct run_track track;
+    uint32_t depth;
+};
+
+static inline bool ref_equals(struct slice_ref a, struct slice_ref b)
+{
+    return a.part == b.part && a.slice == b.slice;
+}
+
+static inline struct span ref_span(struct slice_ref ref)
+{
+    return span_shift(slice_span(ref.part->detail, ref.slice), ref.part->offset);
+}
+
+static inline const struct op *ref_op(struct slice_ref ref)
+{
+    return &ref.part->segment->ops.items[ref.part->detail->op[ref.slice]];
+}
+
+struct run_lane ref_lane(struct slice_ref ref);
+struct slice_ref ref_parent(struct slice_ref ref);
+/* The launch, or the start of a flow, that led to it. */
+struct slice_ref ref_cause(struct slice_ref ref);
+/* What it launched or flows to, or else the first device work launched inside it. */
+struct slice_ref ref_effect(struct slice_ref ref);
+/* The same slice in a later snapshot, if that shares its segment. */
+struct slice_ref ref_carry_over(struct slice_ref ref, const struct run *later);
+
+struct lane_cell {
+    int64_t busy_ns, dominant_ns;
+    struct slice_ref dominant;
+    bool dropped; /* its slices are not in memory */
+};
+
+/* Fills in `count` equal columns of `view`. */
+void lane_by_column(const struct run *run, const struct run_lane *lane, struct span view, int count,
+                    struct lane_cell *columns);
+/* The slice next to `from` in that direction, 1 or -1; without `from`, next to `time`. */
+struct slice_ref lane_neighbour(const struct run *run, const struct run_lane *lane,
+                                struct slice_ref from, int64_t time, int direction);

@@ -1,0 +1,273 @@
+#include "viewer.h"
+
+#include <proftop/analysis/window.h>
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { PAN_FRACTION = 4, LEAP_FRACTION = 8, SHORTEST_ZOOM_NS = 8 };
+
+struct span time_window(const struct time_view *time)
+{
+    if (time->marking == MARK_PINNED)
+        return time->marked;
+    if (time->marking == MARK_STARTED && time->mark != time->cursor)
+        return (struct span){MIN(time->mark, time->cursor), MAX(time->mark, time->cursor)};
+    return time->view;
+}
+
+int time_cursor_column(const struct time_view *time)
+{
+    return span_column_at(time->view, time->cursor, MAX(time->columns, 1));
+}
+
+static int64_t middle_of(struct span span)
+{
+    return span.from + span_length(span) / 2;
+}
+
+/* Keeps its length where the run allows. */
+static void slide_to(struct viewer *viewer, int64_t from, int64_t length)
+{
+    struct time_view *time = &viewer->time;
+    struct span extent = viewer->run->extent;
+    length = CLAMP(length, 1, span_length(extent));
+    from = CLAMP(from, extent.from, extent.to - length);
+    time->view = (struct span){from, from + length};
+    time->cursor = CLAMP(time->cursor, from, from + length - 1);
+}
+
+void time_show(struct viewer *viewer, struct span span)
+{
+    span = span_clip(span, viewer->run->extent);
+    if (!span_holds(span, viewer->time.cursor))
+        viewer->time.cursor = middle_of(span);
+    slide_to(viewer, span.from, span_length(span));
+    viewer->time.was_moved = true;
+}
+
+void time_jump(struct viewer *viewer, struct span span)
+{
+    viewer_remember(viewer);
+    time_show(viewer, span);
+    viewer->time.cursor = middle_of(viewer->time.view);
+}
+
+void time_point_at(struct viewer *viewer, int64_t time)
+{
+    int64_t length = span_length(viewer->time.view);
+    viewer->time.cursor = time;
+    viewer->time.was_moved = true;
+    if (!span_holds(viewer->time.view, time))
+        slide_to(viewer, time - length / 2, length);
+}
+
+void time_follow_run(struct viewer *viewer)
+{
+    struct time_view *time = &viewer->time;
+    if (!time->was_moved) {
+        time->view = vector_last(&viewer->run->captures)->span;
+        time->cursor = middle_of(time->view);
+    }
+    slide_to(viewer, time->view.from, span_length(time->view));
+}
+
+size_t time_nearest_capture(const struct run *run, int64_t time)
+{
+    size_t at = 0;
+    const struct capture *captures = run->captures.items;
+    while (at + 1 < run->captures.count &&
+           captures[at + 1].span.from - time <= time - captures[at].span.to)
+        at++;
+    return at;
+}
+
+static void zoom(struct viewer *viewer, bool inward)
+{
+    struct time_view *time = &viewer->time;
+    int64_t length = span_length(time->view);
+    int64_t wanted =
+        inward ? MAX(length / 2, MIN(length, SHORTEST_ZOOM_NS)) : MIN(length, TIME_LIMIT) * 2;
+    wanted = MIN(wanted, span_length(viewer->run->extent));
+    slide_to(viewer, time->cursor - scale_length(time->cursor - time->view.from, wanted, length),
+             wanted);
+}
+
+/* A view that would land between two captures goes on to the next. */
+static int64_t cross_break(const struct run *run, struct span view, int direction)
+{
+    const struct capture *captures = run->captures.items;
+    for (size_t i = 1; i < run->captures.count; i++)
+        if (span_covers((struct span){captures[i - 1].span.to, captures[i].span.from}, view))
+            return direction > 0 ? captures[i].span.from
+                                 : captures[i - 1].span.to - span_length(view);
+    return view.from;
+}
+
+static void pan(struct viewer *viewer, int64_t distance)
+{
+    struct time_view *time = &viewer->time;
+    int64_t cursor_offset = time->cursor - time->view.from;
+    slide_to(viewer,
+             cross_break(viewer->run, span_shift(time->view, distance), distance > 0 ? 1 : -1),
+             span_length(time->view));
+    time->cursor = time->view.from + cursor_offset;
+}
+
+static void move_cursor(struct viewer *viewer, int columns)
+{
+    struct time_view *time = &viewer->time;
+    int count = (int)CLAMP(time->columns, 1, span_length(time->view));
+    int column = span_column_at(time->view, time->cursor, count) + columns;
+    int inside = CLAMP(column, 0, count - 1);
+    if (column != inside)
+        pan(viewer, scale_length(span_length(time->view), column - inside, count));
+    time->cursor = middle_of(span_column(time->view, inside, count));
+}
+
+static void go_to_step(struct viewer *viewer, int direction)
+{
+    struct span view = viewer->time.view;
+    const struct run_step *found = NULL;
+    vector_each (step, &viewer->steps) {
+        bool later = step->span.from > view.from ||
+                     (step->span.from == view.from && step->span.to < view.to);
+        if (direction > 0 ? later && !found : step->span.from < view.from)
+            found = step;
+    }
+    if (found)
+        time_jump(viewer, found->span);
+    else if (viewer->steps.count)
+        viewer_say(viewer, FAINT, "There is no %s step.", direction > 0 ? "later" : "earlier");
+    else
+        viewer_say(viewer, WARNING,
+                   "No step markers. In PyTorch, use a schedule and call profiler.step().");
+}
+
+static void fit_all(struct viewer *viewer)
+{
+    const struct run *run = viewer->run;
+    struct span capture = run->captures.items[time_nearest_capture(run, viewer->time.cursor)].span;
+    viewer_remember(viewer);
+    time_show(viewer, span_equals(capture, viewer->time.view) ? run->extent : capture);
+}
+
+static void mark(struct viewer *viewer)
+{
+    struct time_view *time = &viewer->time;
+    if (time->marking != MARK_STARTED) {
+        time->marking = MARK_STARTED;
+        time->mark = time->cursor;
+    } else if (time->mark != time->cursor) {
+        time->marked = time_window(time);
+        time->marking = MARK_PINNED;
+    } else {
+        time->marked = time->view;
+        time->marking = MARK_PINNED;
+    }
+}
+
+static void apply_window(struct viewer *viewer, const char *text)
+{
+    struct span window;
+    struct error error;
+    if (!text[strspn(text, " ")])
+        return;
+    if (!window_parse(viewer->run, viewer->shown, text, &window, &error)) {
+        viewer_say(viewer, BAD, "%s", error.message);
+        return;
+    }
+    viewer->time.marking = MARK_NONE;
+    time_jump(viewer, window);
+}
+
+static void switch_clock(struct viewer *viewer)
+{
+    struct time_view *time = &viewer->time;
+    time->clock = (time->clock + 1) % CLOCK_STYLES;
+    if (time->clock == AS_WALL_CLOCK && !viewer->run->on_epoch)
+        time->clock = AS_RAW_NS;
+}
+
+static bool move(struct viewer *viewer, enum action action)
+{
+    struct time_view *time = &viewer->time;
+    int64_t stride = MAX(span_length(time->view) / PAN_FRACTION, 1);
+    int leap = MAX(time->columns / LEAP_FRACTION, 1);
+    if (action == ZOOM_IN || action == ZOOM_OUT) {
+        if (time->last_action != ZOOM_IN && time->last_action != ZOOM_OUT)
+            viewer_remember(viewer);
+        zoom(viewer, action == ZOOM_IN);
+    } else if (action == PAN_LEFT || action == PAN_RIGHT) {
+        pan(viewer, action == PAN_LEFT ? -stride : stride);
+    } else if (action == GO_LEFT || action == GO_RIGHT) {
+        move_cursor(viewer, action == GO_LEFT ? -1 : 1);
+    } else if (action == LEAP_LEFT || action == LEAP_RIGHT) {
+        move_cursor(viewer, action == LEAP_LEFT ? -leap : leap);
+    } else if (action == PREVIOUS_STEP || action == NEXT_STEP) {
+        go_to_step(viewer, action == NEXT_STEP ? 1 : -1);
+    } else if (action == FIT_ALL) {
+        fit_all(viewer);
+    } else if (action == MARK) {
+        mark(viewer);
+    } else {
+        return false;
+    }
+    return time->was_moved = true;
+}
+
+bool time_act(struct viewer *viewer, enum action action)
+{
+    static const struct prompt_kind window_prompt = {
+        "Window:", "1.5s..2s   2s..+100ms   -30s..   14:02:10..14:03   step:3", false,
+        apply_window};
+    struct time_view *time = &viewer->time;
+    if (action == TYPE_WINDOW)
+        prompt_open(&viewer->prompt, &window_prompt, "");
+    else if (action == SWITCH_CLOCK)
+        switch_clock(viewer);
+    else if (action == CANCEL && time->marking)
+        time->marking = MARK_NONE;
+    else if (action == FIT && time->marking)
+        time_jump(viewer, time_window(time));
+    else
+        return move(viewer, action);
+    return true;
+}
+
+struct phrase time_text(const struct viewer *viewer, int64_t time, int64_t resolution_ns)
+{
+    int64_t start = viewer->run->extent.from;
+    if (viewer->time.clock == AS_WALL_CLOCK)
+        return format_time_of_day(time, resolution_ns);
+    if (viewer->time.clock == AS_RAW_NS)
+        return phrase_printf("%" PRId64, time);
+    return format_offset(time - start, viewer->time.view.to - start, resolution_ns);
+}
+
+struct phrase time_describe_window(const struct viewer *viewer)
+{
+    struct span window = time_window(&viewer->time);
+    const struct run_step *first = NULL, *last = NULL;
+    vector_each (step, &viewer->steps) {
+        if (span_equals(step->span, window)) {
+            first = last = step;
+            break;
+        }
+        if (span_overlaps(step->span, window)) {
+            first = first ? first : step;
+            last = step;
+        }
+    }
+    struct phrase steps = {""};
+    if (first && first == last)
+        steps =
+            phrase_printf(" · %sstep %" PRId64 "%s", span_covers(window, first->span) ? "" : "in ",
+                          first->number, first->partial ? " (partial)" : "");
+    else if (first)
+        steps = phrase_printf(" · steps %" PRId64 "-%" PRId64, first->number, last->number);
+    int64_t resolution = span_length(window) / 100;
+    return phrase_printf("%s to %s · %s%s", time_text(viewer, window.from, resolution).text,
+                         time_text(viewer, window.to, resolution).text,
+                         format_duration(span_length(window)).text, steps.text);
+}

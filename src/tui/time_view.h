@@ -1,0 +1,43 @@
+/* The stretch of time in view, its cursor, and the window that drives every figure. */
+#pragma once
+
+#include "actions.h"
+
+#include <proftop/base/units.h>
+#include <proftop/model/run.h>
+
+struct viewer;
+
+enum clock_style { AS_OFFSET, AS_WALL_CLOCK, AS_RAW_NS, CLOCK_STYLES };
+
+struct time_view {
+    struct span view;
+    int64_t cursor;
+    int columns; /* across the view, on the current screen */
+    enum { MARK_NONE, MARK_STARTED, MARK_PINNED } marking;
+    int64_t mark;       /* while started */
+    struct span marked; /* once pinned */
+    enum clock_style clock;
+    bool was_moved; /* until then, it stays fitted to the newest capture */
+    enum action last_action;
+};
+
+struct span time_window(const struct time_view *time);
+int time_cursor_column(const struct time_view *time);
+
+/* Shows as much of `span` as is in the run. */
+void time_show(struct viewer *viewer, struct span span);
+/* The same, but it can be undone, and the cursor goes to the middle. */
+void time_jump(struct viewer *viewer, struct span span);
+/* Puts the cursor there, panning if it is out of sight. */
+void time_point_at(struct viewer *viewer, int64_t time);
+/* Call when the run has changed. */
+void time_follow_run(struct viewer *viewer);
+/* Returns false for an action that is not about time. */
+bool time_act(struct viewer *viewer, enum action action);
+
+size_t time_nearest_capture(const struct run *run, int64_t time);
+/* In the chosen clock, with enough digits for `resolution_ns`. */
+struct phrase time_text(const struct viewer *viewer, int64_t time, int64_t resolution_ns);
+/* "352 ms to 528 ms · 176 ms · step 8" */
+struct phrase time_describe_window(const struct viewer *viewer);

@@ -1,0 +1,140 @@
+/* All that is known of the selected slice. */
+#include "parts.h"
+
+#include <proftop/base/text.h>
+
+#include <inttypes.h>
+
+enum { NARROWEST_HEAD = 12, WIDEST_HEAD = 30, LONGEST_VALUE = 20000, TWO_COLUMNS_FROM = 150 };
+
+struct slice_ref launching_op(struct slice_ref slice)
+{
+    struct slice_ref launch = ref_op(slice)->side == SIDE_DEVICE ? ref_cause(slice) : NO_SLICE;
+    return launch.part && ref_parent(launch).part ? ref_parent(launch) : launch;
+}
+
+void details_settle(struct viewer *viewer)
+{
+    struct details *details = &viewer->timeline.details;
+    struct slice_ref slice = details->open ? selected_slice(viewer) : NO_SLICE;
+    if (ref_equals(slice, details->slice))
+        return;
+    arguments_free(&details->arguments.list);
+    *details = (struct details){.open = details->open, .slice = slice};
+    if (slice.part)
+        loader_request_arguments(viewer->loader, slice.part, slice.slice);
+}
+
+static void add_exact(struct page *page, const char *head, int64_t ns, const char *remark)
+{
+    page_printf(page, head, PLAIN, "%s (%" PRId64 " ns)%s", format_duration(ns).text, ns, remark);
+}
+
+static void add_times(const struct viewer *viewer, struct slice_ref slice, struct page *page)
+{
+    const struct detail *detail = slice.part->detail;
+    const struct op *op = ref_op(slice);
+    struct span span = ref_span(slice);
+    struct run_lane lane = ref_lane(slice);
+    int64_t amount = detail->amount[slice.slice],
+            self = slice_self_time(detail, &lane.track.track, slice.slice);
+    add_exact(page, "Duration", span_length(span),
+              detail->where[slice.slice] & WHERE_UNFINISHED ? ", and it never ended" : "");
+    if (self != span_length(span))
+        add_exact(page, "Self", self, "");
+    if (amount && op->side == SIDE_HOST)
+        add_exact(page, "Device", amount, "");
+    if (amount && op->side == SIDE_DEVICE && span_length(span))
+        page_printf(page, "Moved", PLAIN, "%s at %s/s", format_bytes((double)amount).text,
+                    format_bytes((double)amount * 1e9 / (double)span_length(span)).text);
+    int64_t offset = span.from - viewer->run->extent.from;
+    page_printf(page, "Start", PLAIN, "%s (%" PRId64 ")",
+                (viewer->time.clock == AS_WALL_CLOCK ? format_time_of_day(span.from, 1)
+                                                     : format_offset(offset, offset, 1))
+                    .text,
+                span.from);
+}
+
+static void add_relations(const struct viewer *viewer, struct slice_ref slice, struct page *page)
+{
+    const struct op *op = ref_op(slice);
+    struct track track = ref_lane(slice).track.track;
+    struct slice_ref cause = ref_cause(slice), effect = ref_effect(slice),
+                     launcher = launching_op(slice);
+    if (launcher.part)
+        page_printf(page, "Launched by", PLAIN, "%s, %s earlier",
+                    atom_text(ref_op(launcher)->label),
+                    format_duration(ref_span(slice).from - ref_span(cause).from).text);
+    else if (cause.part)
+        page_add(page, "Follows", PLAIN, atom_text(ref_op(cause)->label));
+    if (effect.part)
+        page_add(page, "Leads to", PLAIN, atom_text(ref_op(effect)->label));
+    page_printf(page, "Kind", PLAIN, "%s%s%s", role_name(op->role),
+                op->category ? ", category " : "", atom_text(op->category));
+    page_printf(page, "Track", PLAIN, "%s · %s · %s",
+                atom_text(viewer->run->workers.items[slice.part->worker].name),
+                atom_text(track.device ? track.device : track.process_name), atom_text(track.name));
+}
+
+static void add_arguments(const struct details *details, struct page *page)
+{
+    if (!details->has_arguments)
+        page_add(page, "Args", FAINT, "reading…");
+    else if (*details->arguments.error.message)
+        page_printf(page, "Args", WARNING, "not available: %s", details->arguments.error.message);
+    vector_each (argument, &details->arguments.list)
+        page_printf(page, *argument->key ? argument->key : " ", PLAIN, "%.*s", LONGEST_VALUE,
+                    argument->value);
+}
+
+static int column_count(struct rect area)
+{
+    return area.width >= TWO_COLUMNS_FROM ? 2 : 1;
+}
+
+static struct page describe(const struct viewer *viewer, struct rect area)
+{
+    const struct details *details = &viewer->timeline.details;
+    struct page page = {.width = area.width / column_count(area) - 3, .head_width = NARROWEST_HEAD};
+    if (!details->slice.part) {
+        page_add_paragraph(&page, FAINT,
+                           "No slice is under the cursor. The keys , and . go to the nearest.");
+        return page;
+    }
+    vector_each (argument, &details->arguments.list) {
+        int width = text_width(argument->key) + 1;
+        page.head_width = MAX(page.head_width, MIN(width, MIN(WIDEST_HEAD, page.width / 3)));
+    }
+    const struct op *op = ref_op(details->slice);
+    page_add_paragraph(&page, role_colour(op->role) | BOLD, atom_text(op->label));
+    add_times(viewer, details->slice, &page);
+    add_relations(viewer, details->slice, &page);
+    if (op->label != op->name)
+        page_add(&page, "Full name", PLAIN, atom_text(op->name));
+    add_arguments(details, &page);
+    return page;
+}
+
+void details_draw(struct viewer *viewer, struct canvas *canvas, struct rect area)
+{
+    struct details *details = &viewer->timeline.details;
+    struct page page = describe(viewer, area);
+    int columns = column_count(area), count = (int)page.lines.count - (columns - 1) * area.height;
+    details->first_line = CLAMP(details->first_line, 0, count - area.height);
+    draw_scrollbar(canvas, area, details->first_line, count);
+    for (int column = 0; column < columns; column++)
+        page_draw(&page, canvas,
+                  (struct rect){area.x + 1 + column * area.width / columns, area.y, page.width,
+                                area.height},
+                  details->first_line + column * area.height);
+    page_free(&page);
+}
+
+bool details_scroll(struct viewer *viewer, enum action action)
+{
+    struct rect area = viewer->timeline.layout.lower;
+    struct page page = describe(viewer, area);
+    int positions = (int)page.lines.count - column_count(area) * area.height + 1;
+    page_free(&page);
+    return list_move(&viewer->timeline.details.first_line, action, positions, area.height);
+}

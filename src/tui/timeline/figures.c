@@ -1,0 +1,142 @@
+/* The timeline's words and numbers: what is under the cursor, and the window's device figures. */
+#include "parts.h"
+
+#include <proftop/analysis/devices.h>
+#include <proftop/base/text.h>
+
+#include <math.h>
+
+enum { NAME_WIDTH = 15, FIGURE_WIDTH = 7 };
+
+static void describe_use(const struct viewer *viewer, struct device device, struct pen *pen)
+{
+    struct device_use use = device_use_in(viewer->run, device, time_window(&viewer->time));
+    const int64_t *work = use.time.work_ns;
+    pen_write(pen, BOLD, device_label(viewer->run, device).text);
+    if (!use.recorded_ns) {
+        pen_write(pen, FAINT, "  not recorded in this window");
+        return;
+    }
+    pen_printf(pen, PLAIN, "  busy %s · idle %s", format_duration(use.time.busy_ns).text,
+               format_duration(use.recorded_ns - use.time.busy_ns).text);
+    const char *const names[] = {device.name ? "compute" : "ops", "comm",
+                                 device.name ? "copy" : "input"};
+    for (int kind = 0; kind < WORK_KINDS; kind++)
+        if (work[kind])
+            pen_write_if_fits(
+                pen, FAINT,
+                phrase_printf(" · %s %s", names[kind], format_duration(work[kind]).text).text);
+}
+
+static void describe_slice(struct slice_ref slice, struct pen *pen)
+{
+    struct phrase length =
+        phrase_printf("  %s", format_duration(span_length(ref_span(slice))).text);
+    struct slice_ref launcher = launching_op(slice);
+    int reserved = text_width(length.text) + (launcher.part ? pen_room(pen) / 3 : 0);
+    pen_write_fitted(pen, role_colour(ref_op(slice)->role) | BOLD, atom_text(ref_op(slice)->label),
+                     pen_room(pen) - reserved);
+    pen_write(pen, PLAIN, length.text);
+    if (launcher.part && pen_write_if_fits(pen, FAINT, "  from "))
+        pen_write_fitted(pen, FAINT, atom_text(ref_op(launcher)->label), pen_room(pen));
+}
+
+static void describe_counter(const struct viewer *viewer, const struct run_counter *counter,
+                             struct pen *pen)
+{
+    double value;
+    counter_by_column(viewer->run, counter,
+                      (struct span){viewer->time.cursor, viewer->time.cursor + 1}, 1, &value);
+    pen_write(pen, BOLD, atom_text(counter->name));
+    pen_printf(pen, PLAIN, "  %s",
+               isnan(value) ? "unknown"
+                            : (counter->in_bytes ? format_bytes : format_amount)(value).text);
+    pen_write_if_fits(pen, FAINT, " here; the row's figure is the window's peak");
+}
+
+static void describe_lane(const struct viewer *viewer, const struct row *row, struct pen *pen)
+{
+    struct slice_ref slice = selected_slice(viewer);
+    struct lane_cell cell;
+    lane_by_column(viewer->run, &row->lane,
+                   (struct span){viewer->time.cursor, viewer->time.cursor + 1}, 1, &cell);
+    if (slice.part)
+        describe_slice(slice, pen);
+    else if (cell.dropped)
+        pen_write(pen, FAINT,
+                  viewer->progress.busy ? "reading these slices again…"
+                                        : "dropped to save memory; zoom in to read them again");
+    else
+        pen_printf(pen, FAINT, "nothing on %s here", atom_text(row->lane.track.track.name));
+}
+
+void draw_status(const struct viewer *viewer, struct pen pen)
+{
+    const struct time_view *time = &viewer->time;
+    const struct row *row = selected_row(&viewer->timeline);
+    struct phrase cursor =
+        time_text(viewer, time->cursor, span_length(time->view) / MAX(time->columns, 1));
+    int label_width = strip_of(viewer->timeline.layout.status, 0).label.width;
+    pen_printf(&pen, ACCENT, " ▲ %-*s ", label_width - 4, cursor.text);
+    pen.end--;
+    if (time->marking == MARK_STARTED) {
+        pen_write(&pen, ACCENT, "marking: move to the other end and press m");
+    } else if (row->kind == ROW_LANE) {
+        describe_lane(viewer, row, &pen);
+    } else if (row->kind == ROW_COUNTER) {
+        describe_counter(viewer, &row->counter, &pen);
+    } else if (row->kind == ROW_DEVICE) {
+        describe_use(viewer, row->device, &pen);
+    } else if (row->kind == ROW_OTHER_DEVICES) {
+        pen_printf(&pen, PLAIN, "mean of %zu; least busy: ", viewer->timeline.other_devices.count);
+        describe_use(viewer, least_busy_device(viewer), &pen);
+    } else {
+        pen_write_fitted(&pen, BOLD, atom_text(row->label), pen_room(&pen));
+        pen_write_if_fits(&pen, FAINT, row->folded ? "  z unfolds" : "  z folds");
+    }
+}
+
+static void draw_device_figures(const struct viewer *viewer, struct device device, struct pen pen)
+{
+    static const int colours[] = {COMPUTE, COMMUNICATION, COPY};
+    struct device_use use = device_use_in(viewer->run, device, time_window(&viewer->time));
+    pen_write_left(&pen, PLAIN, device_label(viewer->run, device).text, NAME_WIDTH);
+    pen_write_right(&pen, BOLD, format_percent(use.time.busy_ns, use.recorded_ns).text,
+                    FIGURE_WIDTH - 1);
+    for (int kind = 0; kind < WORK_KINDS; kind++)
+        pen_write_right(&pen,
+                        !use.time.work_ns[kind] ? FAINT
+                        : device.name           ? colours[kind]
+                                                : PLAIN,
+                        format_percent(use.time.work_ns[kind], use.recorded_ns).text,
+                        FIGURE_WIDTH + (kind == WORK_COMPUTE));
+}
+
+static void draw_figure_titles(struct pen pen, const char *name, const char *work,
+                               const char *transfer)
+{
+    pen_printf(&pen, BOLD, "%-*s%*s%*s%*s%*s", NAME_WIDTH, name, FIGURE_WIDTH - 1, "Busy",
+               FIGURE_WIDTH + 1, work, FIGURE_WIDTH, "Comm", FIGURE_WIDTH, transfer);
+}
+
+void draw_figures(const struct viewer *viewer, struct canvas *canvas, struct rect area)
+{
+    const struct run *run = viewer->run;
+    int line = 0;
+    canvas_fill(canvas, take_left(&area, 1), U'│', FAINT);
+    take_left(&area, 1);
+    vector_each (device, &run->devices) {
+        if (!viewer->shown[device->worker] || line >= area.height)
+            continue;
+        if (!line)
+            draw_figure_titles(pen_at(canvas, area, line++), "Device", "Compute", "Copy");
+        draw_device_figures(viewer, *device, pen_at(canvas, area, line++));
+    }
+    if (line + 2 > area.height)
+        return;
+    draw_figure_titles(pen_at(canvas, area, line++), "From the trace", "Ops", "Input");
+    for (uint32_t worker = 0; worker < run->workers.count && line < area.height; worker++)
+        if (viewer->shown[worker])
+            draw_device_figures(viewer, (struct device){worker, NO_ATOM},
+                                pen_at(canvas, area, line++));
+}

@@ -1,0 +1,257 @@
+#include "viewer.h"
+
+#include "keys.h"
+
+#include <proftop/analysis/ranks.h>
+#include <proftop/analysis/window.h>
+#include <proftop/loader/progress.h>
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { MOST_WORKERS_SHOWN_UNASKED = 2, LONGEST_HISTORY = 200 };
+
+static struct rect body_of(const struct viewer *viewer)
+{
+    return (struct rect){0, 1, viewer->width, MAX(viewer->height - 2, 0)};
+}
+
+static bool has_data(const struct viewer *viewer)
+{
+    return viewer->run->parts.count > 0;
+}
+
+static void settle(struct viewer *viewer)
+{
+    if (!has_data(viewer))
+        return;
+    viewer->screen->settle(viewer, body_of(viewer));
+    loader_focus(viewer->loader, viewer->run, viewer_scope(viewer), viewer->time.view);
+}
+
+static void choose_shown(struct viewer *viewer)
+{
+    const struct run *run = viewer->run;
+    bool any = false;
+    viewer->shown = reallocate(viewer->shown, run->workers.count, sizeof *viewer->shown);
+    for (size_t worker = 0; worker < run->workers.count; worker++) {
+        viewer->shown[worker] = false;
+        vector_each (name, &viewer->chosen_workers)
+            viewer->shown[worker] |= *name == run->workers.items[worker].name;
+        any |= viewer->shown[worker];
+    }
+    if (!any && run->parts.count) {
+        const struct capture *newest = vector_last(&run->captures);
+        uint32_t first = NO_INDEX;
+        vector_each (part, &run->parts)
+            if (&run->captures.items[part->capture] == newest)
+                first = MIN(first, part->worker);
+        for (size_t worker = 0; worker < run->workers.count; worker++)
+            viewer->shown[worker] =
+                worker == first || newest->file_count <= MOST_WORKERS_SHOWN_UNASKED;
+    }
+    vector_free(&viewer->steps);
+    viewer->steps = run_steps(run, viewer->shown);
+    viewer->version++;
+}
+
+void viewer_show_worker(struct viewer *viewer, uint32_t worker)
+{
+    viewer->chosen_workers.count = 0;
+    for (uint32_t each = 0; each < viewer->run->workers.count; each++)
+        if (worker == NO_INDEX || worker == each)
+            vector_push(&viewer->chosen_workers, viewer->run->workers.items[each].name);
+    choose_shown(viewer);
+}
+
+static void give_up(struct viewer *viewer, int exit_status, const char *why)
+{
+    buffer_printf(&viewer->last_words, "%s%s", why, *why ? "\n" : "");
+    viewer->exit_status = exit_status;
+    viewer->quitting = true;
+}
+
+/* Ranks and windows can be judged only once all is read. */
+static void apply_options(struct viewer *viewer)
+{
+    const struct viewer_options *options = viewer->options;
+    const struct run *run = viewer->run;
+    struct error error;
+    struct span window;
+    viewer->options_applied = true;
+    if (!has_data(viewer)) {
+        explain_empty_run(run, &options->loading, &viewer->last_words);
+        give_up(viewer, 1, "");
+        return;
+    }
+    if (options->rank_count &&
+        !workers_of_ranks(run, options->ranks, options->rank_count, viewer->shown, &error)) {
+        give_up(viewer, 2, error.message);
+        return;
+    }
+    for (size_t worker = 0; options->rank_count && worker < run->workers.count; worker++)
+        if (viewer->shown[worker])
+            vector_push(&viewer->chosen_workers, run->workers.items[worker].name);
+    choose_shown(viewer);
+    if (options->window && window_parse(run, viewer->shown, options->window, &window, &error))
+        time_show(viewer, window);
+    else if (options->window)
+        give_up(viewer, 2, error.message);
+}
+
+static void take_snapshot(struct viewer *viewer)
+{
+    struct run *earlier = viewer->run;
+    viewer->run = loader_snapshot(viewer->loader);
+    timeline_carry_over(&viewer->timeline, viewer->run);
+    run_destroy(earlier);
+    op_labels_free(&viewer->labels);
+    viewer->labels = op_labels_of(viewer->run);
+    choose_shown(viewer);
+    if (has_data(viewer))
+        time_follow_run(viewer);
+}
+
+bool viewer_poll(struct viewer *viewer)
+{
+    struct load_progress before = viewer->progress;
+    viewer->progress = loader_progress(viewer->loader);
+    bool changed = viewer->progress.generation != before.generation;
+    if (changed)
+        take_snapshot(viewer);
+    if (!viewer->progress.loading && !viewer->options_applied)
+        apply_options(viewer);
+    changed |= timeline_poll(viewer);
+    if (changed)
+        settle(viewer);
+    return changed || before.busy || viewer->progress.busy;
+}
+
+struct viewer *viewer_create(const struct viewer_options *options, int width, int height)
+{
+    struct viewer *viewer = allocate(1, sizeof *viewer);
+    struct loader_options loading = options->loading;
+    loading.interactive = true;
+    *viewer = (struct viewer){.options = options,
+                              .loader = loader_start(&loading),
+                              .progress = {.loading = true, .busy = true},
+                              .run = allocate_zeroed(1, sizeof *viewer->run),
+                              .width = width,
+                              .height = height,
+                              .screen = &timeline_screen,
+                              .ops = {.sort = COLUMN_SELF, .chosen_side = SIDE_NONE}};
+    return viewer;
+}
+
+void viewer_destroy(struct viewer *viewer)
+{
+    loader_stop(viewer->loader);
+    timeline_free(&viewer->timeline);
+    op_pane_free(&viewer->ops);
+    prompt_free(&viewer->prompt);
+    overlay_close(&viewer->overlay);
+    op_labels_free(&viewer->labels);
+    run_destroy(viewer->run);
+    vector_free(&viewer->steps);
+    vector_free(&viewer->chosen_workers);
+    vector_free(&viewer->history);
+    buffer_free(&viewer->message);
+    buffer_free(&viewer->last_words);
+    free(viewer->shown);
+    free(viewer);
+}
+
+void viewer_resize(struct viewer *viewer, int width, int height)
+{
+    viewer->width = width;
+    viewer->height = height;
+    settle(viewer);
+}
+
+struct scope viewer_scope(const struct viewer *viewer)
+{
+    return (struct scope){time_window(&viewer->time), viewer->shown};
+}
+
+void viewer_say(struct viewer *viewer, int style, const char *pattern, ...)
+{
+    char text[1024];
+    va_list arguments;
+    va_start(arguments, pattern);
+    vsnprintf(text, sizeof text, pattern, arguments);
+    va_end(arguments);
+    buffer_resize(&viewer->message, 0);
+    buffer_add(&viewer->message, text);
+    viewer->message_style = style;
+}
+
+void viewer_remember(struct viewer *viewer)
+{
+    if (viewer->history.count == LONGEST_HISTORY)
+        memmove(viewer->history.items, viewer->history.items + 1,
+                --viewer->history.count * sizeof(struct place));
+    vector_push(&viewer->history, (struct place){viewer->screen, viewer->time.view,
+                                                 viewer->time.cursor, viewer->timeline.selected});
+}
+
+static void go_back(struct viewer *viewer)
+{
+    if (!viewer->history.count) {
+        viewer_say(viewer, FAINT, "There is nothing to go back to.");
+        return;
+    }
+    struct place place = viewer->history.items[--viewer->history.count];
+    viewer->screen = place.screen;
+    time_show(viewer, place.view);
+    viewer->time.cursor = place.cursor;
+    viewer->timeline.selected = place.row;
+    viewer->timeline.picked = NO_SLICE;
+}
+
+static void act(struct viewer *viewer, enum action action)
+{
+    if (action == QUIT)
+        viewer->quitting = true;
+    else if (overlay_open_for(viewer, action) || !has_data(viewer))
+        return;
+    else if (action == CANCEL && viewer->maximised)
+        viewer->maximised = false;
+    else if (viewer->screen->act(viewer, action) || time_act(viewer, action))
+        return;
+    else if (action == MAXIMISE)
+        viewer->maximised = !viewer->maximised;
+    else if (action == UNDO || action == CANCEL)
+        go_back(viewer);
+}
+
+void viewer_press(struct viewer *viewer, uint32_t key)
+{
+    enum action action = action_for_key(key, viewer->screen->where);
+    buffer_resize(&viewer->message, 0);
+    if (action == QUIT_AT_ONCE)
+        viewer->quitting = true;
+    else if (viewer->prompt.kind)
+        prompt_press(viewer, key);
+    else if (viewer->overlay.kind)
+        overlay_act(viewer, action);
+    else if (action == NO_ACTION)
+        viewer_say(viewer, FAINT, "That key does nothing here. Press ? for help.");
+    else
+        act(viewer, action);
+    viewer->time.last_action = action;
+    settle(viewer);
+}
+
+void viewer_draw(struct viewer *viewer, struct canvas *canvas)
+{
+    canvas_resize(canvas, viewer->width, viewer->height);
+    if (has_data(viewer))
+        viewer->screen->draw(viewer, canvas);
+    else
+        draw_notice(canvas, body_of(viewer), describe_progress(&viewer->progress).text);
+    draw_header(viewer, canvas);
+    draw_footer(viewer, canvas);
+    if (viewer->overlay.kind)
+        overlay_draw(viewer, canvas, body_of(viewer));
+}

@@ -1,0 +1,84 @@
+/* What all screens share: the run, the one time window, the chosen ranks, and the frame's edges. */
+#pragma once
+
+#include "op_pane.h"
+#include "overlay.h"
+#include "prompt.h"
+#include "time_view.h"
+#include "timeline/timeline.h"
+#include "tui.h"
+
+#include <proftop/analysis/steps.h>
+
+/* A screen gets actions, never keys. */
+struct screen {
+    const char *name;
+    unsigned where;
+    /* Brings its state in line with the run, the window and `area`. Runs before `act` and `draw`.
+     */
+    void (*settle)(struct viewer *viewer, struct rect area);
+    void (*draw)(struct viewer *viewer, struct canvas *canvas);
+    /* Returns false to leave the action to the viewer. */
+    bool (*act)(struct viewer *viewer, enum action action);
+    /* Ends with a NULL label. */
+    const struct hint *(*hints)(const struct viewer *viewer);
+};
+
+extern const struct screen timeline_screen;
+
+/* What "back" returns to. */
+struct place {
+    const struct screen *screen;
+    struct span view;
+    int64_t cursor;
+    struct row_id row;
+};
+
+struct viewer {
+    const struct viewer_options *options;
+    struct loader *loader;
+    struct load_progress progress;
+    struct run *run;
+    struct op_labels labels;
+    run_step_list steps; /* of the shown workers */
+
+    VECTOR(atom) chosen_workers; /* by name; empty for the default */
+    bool *shown;                 /* per worker */
+    uint64_t version;            /* changes with the run or the shown workers */
+
+    int width, height;
+    const struct screen *screen;
+    bool maximised;
+    struct time_view time;
+    VECTOR(struct place) history;
+    struct timeline timeline;
+    struct op_pane ops;
+    struct prompt prompt;
+    struct overlay overlay;
+
+    struct buffer message; /* in the footer, until the next key */
+    int message_style;
+    bool options_applied, quitting;
+    int exit_status;
+    struct buffer last_words; /* for stderr, once the terminal is restored */
+};
+
+struct viewer *viewer_create(const struct viewer_options *options, int width, int height);
+void viewer_destroy(struct viewer *viewer);
+/* Takes in what the loader has. Returns whether the frame may have changed. */
+bool viewer_poll(struct viewer *viewer);
+void viewer_resize(struct viewer *viewer, int width, int height);
+void viewer_press(struct viewer *viewer, uint32_t key);
+void viewer_draw(struct viewer *viewer, struct canvas *canvas);
+
+/* For screens */
+struct scope viewer_scope(const struct viewer *viewer);
+/* NO_INDEX shows all. */
+void viewer_show_worker(struct viewer *viewer, uint32_t worker);
+/* Call before a jump, so that it can be undone. */
+void viewer_remember(struct viewer *viewer);
+void viewer_say(struct viewer *viewer, int style, const char *pattern, ...) PRINTF_LIKE(3, 4);
+
+/* frame.c */
+void draw_header(const struct viewer *viewer, struct canvas *canvas);
+void draw_footer(const struct viewer *viewer, struct canvas *canvas);

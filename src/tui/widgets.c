@@ -1,0 +1,174 @@
+#include "widgets.h"
+
+#include <proftop/base/text.h>
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+int role_colour(enum role role)
+{
+    static const int colours[] = {
+        [ROLE_OPERATOR] = OPERATOR,
+        [ROLE_COMPUTE] = COMPUTE,
+        [ROLE_COMMUNICATION] = COMMUNICATION,
+        [ROLE_COPY] = COPY,
+        [ROLE_LAUNCH] = LAUNCH,
+        [ROLE_SYNC] = SYNC,
+        [ROLE_INPUT] = INPUT,
+        [ROLE_STEP] = STEP,
+        [ROLE_ANNOTATION] = ANNOTATION,
+        [ROLE_PYTHON] = PYTHON,
+        [ROLE_MARKER] = ANNOTATION,
+    };
+    return colours[role];
+}
+
+uint32_t level_glyph(double share)
+{
+    if (isnan(share))
+        return ' ';
+    return share <= 0 ? '_' : U'▁' + (uint32_t)CLAMP(share * 8 - 0.5, 0, 7);
+}
+
+void draw_bar(struct pen *pen, int style, double share, int width)
+{
+    int eighths = share > 0 ? (int)CLAMP(round(share * width * 8), 1, width * 8) : 0;
+    for (int i = 0; i < width && pen_room(pen); i++, eighths -= 8)
+        canvas_put(pen->canvas, pen->x++, pen->y,
+                   eighths <= 0 ? ' ' : U'█' + (uint32_t)MAX(8 - eighths, 0), style);
+}
+
+struct pen draw_rule(struct canvas *canvas, struct rect area, int line, bool focused)
+{
+    struct pen pen = pen_at(canvas, area, line);
+    canvas_fill(canvas, (struct rect){pen.x, pen.y, pen_room(&pen), 1}, focused ? U'━' : U'─',
+                focused ? ACCENT : FAINT);
+    pen.x++;
+    pen.end--;
+    return pen;
+}
+
+void draw_scrollbar(struct canvas *canvas, struct rect area, int first, int count)
+{
+    if (count <= area.height || area.height < 2 || area.width < 2)
+        return;
+    int length = MAX(area.height * area.height / count, 1);
+    int start = (int)(((int64_t)first * (area.height - length) + count - area.height - 1) /
+                      (count - area.height));
+    for (int line = 0; line < area.height; line++)
+        canvas_put(canvas, area.x + area.width - 1, area.y + line,
+                   line >= start && line < start + length ? U'┃' : U'│', FAINT);
+}
+
+bool list_move(int *selected, enum action action, int count, int page)
+{
+    int distance = action == GO_UP || action == GO_DOWN            ? 1
+                   : action == PAGE_UP || action == PAGE_DOWN      ? MAX(page - 1, 1)
+                   : action == GO_TO_TOP || action == GO_TO_BOTTOM ? count + 1
+                                                                   : 0;
+    bool up = action == GO_UP || action == PAGE_UP || action == GO_TO_TOP;
+    if (distance)
+        *selected = CLAMP(*selected + (up ? -distance : distance), 0, count - 1);
+    return distance;
+}
+
+void list_settle(struct list_position *position, int count, int page)
+{
+    position->selected = CLAMP(position->selected, 0, count - 1);
+    position->first = CLAMP(position->first, position->selected - page + 1, position->selected);
+    position->first = CLAMP(position->first, 0, count - page);
+}
+
+/* Breaks after a space where one is near, and anywhere in a long name. */
+static size_t line_length(const char *text, int width)
+{
+    const char *at = text, *last_space = NULL;
+    for (int used = 0; *at && *at != '\n';) {
+        const char *next = at;
+        used += character_width(text_next_visible(&next));
+        if (used > width && at > text)
+            return (size_t)((*at == ' ' ? at : last_space ? last_space : at) - text);
+        if (*at == ' ' && used > width / 2)
+            last_space = at;
+        at = next;
+    }
+    return (size_t)(at - text);
+}
+
+void page_add(struct page *page, const char *head, int style, const char *text)
+{
+    atom name = atom_from(head);
+    do {
+        size_t length = line_length(text, page->width - page->head_width);
+        vector_push(&page->lines,
+                    (struct line){name, atom_from_bytes(text, length), ACCENT, style});
+        text += length + (text[length] == ' ' || text[length] == '\n');
+        name = atom_from(" ");
+    } while (*text);
+}
+
+void page_printf(struct page *page, const char *head, int style, const char *pattern, ...)
+{
+    char *text;
+    va_list arguments;
+    va_start(arguments, pattern);
+    if (vasprintf(&text, pattern, arguments) < 0)
+        out_of_memory();
+    va_end(arguments);
+    page_add(page, head, style, text);
+    free(text);
+}
+
+void page_add_paragraph(struct page *page, int style, const char *text)
+{
+    int head_width = page->head_width;
+    size_t first = page->lines.count;
+    page->head_width = 0;
+    page_add(page, "", style, text);
+    page->head_width = head_width;
+    while (first < page->lines.count)
+        page->lines.items[first++].head = NO_ATOM;
+}
+
+void page_add_title(struct page *page, const char *title)
+{
+    if (page->lines.count)
+        page_add_paragraph(page, PLAIN, "");
+    page_add_paragraph(page, BOLD, title);
+}
+
+void page_draw(const struct page *page, struct canvas *canvas, struct rect area, int first)
+{
+    for (int y = 0; y < area.height && first + y < (int)page->lines.count; y++) {
+        const struct line *line = &page->lines.items[first + y];
+        struct pen pen = pen_at(canvas, area, y);
+        if (line->head) {
+            pen_write_left(&pen, line->head_style, atom_text(line->head), page->head_width - 1);
+            pen_write(&pen, PLAIN, " ");
+        }
+        pen_write(&pen, line->style, atom_text(line->text));
+    }
+}
+
+void page_free(struct page *page)
+{
+    vector_free(&page->lines);
+}
+
+void draw_notice(struct canvas *canvas, struct rect area, const char *text)
+{
+    enum { WIDEST = 90 };
+    struct page page = {.width = MIN(area.width - 2, WIDEST)};
+    int widest = 0;
+    page_add_paragraph(&page, PLAIN, text);
+    vector_each (line, &page.lines) {
+        int width = text_width(atom_text(line->text));
+        widest = MAX(widest, width);
+    }
+    take_left(&area, (area.width - widest) / 2);
+    take_top(&area, (area.height - (int)page.lines.count) / 2);
+    page_draw(&page, canvas, area, 0);
+    page_free(&page);
+}
