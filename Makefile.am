@@ -75,3 +75,31 @@ noinst_HEADERS = \
 	include/proftop/model/segment.h include/proftop/model/track.h \
 	include/proftop/model/warnings.h
 
+check_PROGRAMS = tests/unit-tests tests/scanners
+TESTS = $(check_PROGRAMS) tests/terminal.sh
+AM_TESTS_ENVIRONMENT = export TESTDATA='$(abs_srcdir)/testdata' PROFTOP='$(abs_builddir)/proftop';
+
+tests_unit_tests_CFLAGS = $(COMMON_CFLAGS) $(CMOCKA_CFLAGS)
+tests_unit_tests_LDADD = $(LDADD) $(CMOCKA_LIBS)
+tests_unit_tests_SOURCES = \
+	tests/support/driver.c tests/support/driver.h tests/support/files.c tests/support/main.c \
+	tests/support/random.h tests/support/random_trace.c tests/support/random_trace.h \
+	tests/support/runs.c tests/support/testing.h \
+	tests/unit/base_test.c tests/unit/chrome_test.c tests/unit/cli_test.c \
+	tests/unit/index_test.c tests/unit/io_test.c tests/unit/loader_test.c \
+	tests/unit/pytorch_test.c tests/unit/scanner_test.c tests/unit/timeline_test.c \
+	tests/unit/window_test.c
+
+tests_scanners_CFLAGS = $(COMMON_CFLAGS)
+tests_scanners_SOURCES = tests/scanners.c tests/support/random_trace.c
+
+EXTRA_PROGRAMS = tests/bench/cjson-parse
+tests_bench_cjson_parse_SOURCES = tests/bench/cjson_parse.c
+tests_bench_cjson_parse_LDADD = $(CJSON_LIBS)
+CLEANFILES = $(EXTRA_PROGRAMS)
+
+.PHONY: bench
+bench: proftop $(EXTRA_PROGRAMS)
+	python3 -B $(srcdir)/tests/bench/bench.py . $(TRACE)
+
+EXTRA_DIST = LICENSE README.md docs scripts testdata tests/terminal.sh tests/bench

@@ -50,6 +50,13 @@ static bool advance_to_difference(struct candidate *group, size_t count)
     }
 }
 
+static bool label_ends_with(const struct candidate *candidate, struct cpp_word word)
+{
+    const char *argument = strchr(atom_text(candidate->label), '<');
+    return argument && strlen(argument) == word.length + 2 &&
+           memcmp(argument + 1, word.text, word.length) == 0;
+}
+
 static void tell_apart(struct candidate *group, size_t count, int words_left)
 {
     if (count < 2)
@@ -63,7 +70,7 @@ static void tell_apart(struct candidate *group, size_t count, int words_left)
     for (size_t first = 0, end = 0; first < count; first = end) {
         struct cpp_word word = group[first].word;
         for (; end < count && compare_words(group[end].word, word) == 0; end++)
-            if (word.length)
+            if (word.length && !label_ends_with(&group[end], word))
                 buffer_printf(&group[end].added, " %.*s", (int)word.length, word.text);
         tell_apart(group + first, end - first, words_left - 1);
     }

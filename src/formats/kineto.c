@@ -152,6 +152,7 @@ static void interpret_host_op(struct meaning *meaning, const char *name)
     if (starts_with(name, STEP_PREFIX) &&
         digits_to_integer(after_hash, strlen(after_hash), &op->step)) {
         op->role = ROLE_STEP;
+        op->label = atom_printf("step %s", after_hash);
         op->row_name = op->row_label = atom_from("ProfilerStep*");
         op->owns_all_launches = true;
         meaning->thread_name = atom_from("main");
@@ -164,6 +165,8 @@ static void interpret_host_op(struct meaning *meaning, const char *name)
         op->label = op->row_label = atom_from(after_hash);
     } else if (starts_with(name, BACKWARD_PREFIX)) {
         op->label = op->row_label = atom_printf("autograd: %s", name + strlen(BACKWARD_PREFIX));
+        meaning->thread_name = atom_from("backward");
+    } else if (strcmp(name, "torch::autograd::AccumulateGrad") == 0) {
         meaning->thread_name = atom_from("backward");
     } else if (starts_with(name, "gloo:") || starts_with(name, "nccl:")) {
         op->role = ROLE_COMMUNICATION;

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-enum { LABELLED_BREAK_WIDTH = 11 };
+enum { LABELLED_BREAK_WIDTH = 12 };
 
 struct minimap_cell {
     struct span span;

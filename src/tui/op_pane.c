@@ -56,6 +56,9 @@ static void recompute(struct viewer *viewer)
     vector_each (row, &pane->table.rows)
         if (pane->follows_row && row->name == selected.name && row->shape == selected.shape)
             pane->position.selected = (int)(row - pane->table.rows.items);
+    pane->largest_self_ns = 1;
+    vector_each (row, &pane->table.rows)
+        pane->largest_self_ns = MAX(pane->largest_self_ns, op_row_value(row, COLUMN_SELF));
     pane->window = time_window(&viewer->time);
     pane->version = viewer->version;
 }
@@ -205,7 +208,7 @@ static void draw_row(const struct op_pane *pane, const struct column_plan *plan,
     }
     pen_write_right(&pen, style, format_percent(self, whole).text, PERCENT_WIDTH);
     pen.x++;
-    draw_bar(&pen, role_colour(row->role), whole ? (double)self / (double)whole : 0,
+    draw_bar(&pen, role_colour(row->role), (double)self / (double)pane->largest_self_ns,
              plan->bar_width);
 }
 

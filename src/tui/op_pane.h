@@ -16,7 +16,8 @@ struct op_pane {
 
     enum side side;
     struct op_table table; /* of that side alone */
-    struct span window;    /* with `version`, what the table is of */
+    int64_t largest_self_ns;
+    struct span window; /* with `version`, what the table is of */
     uint64_t version;
     struct list_position position;
     bool follows_row; /* the selection stays on its op when the table changes */

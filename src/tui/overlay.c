@@ -1,6 +1,6 @@
 #include "viewer.h"
 
-enum { WIDEST = 100, SIDE_MARGINS = 6, TOP_AND_BOTTOM = 2, UNWRAPPED = 1 << 20 };
+enum { WIDEST = 100, SIDE_MARGINS = 4, TOP_AND_BOTTOM = 2, UNWRAPPED = 1 << 20 };
 
 static int inner_width(const struct viewer *viewer)
 {
@@ -16,7 +16,7 @@ static int fill(struct viewer *viewer)
 {
     struct overlay *overlay = &viewer->overlay;
     page_free(&overlay->page);
-    overlay->page.width = overlay->kind->choose ? UNWRAPPED : inner_width(viewer);
+    overlay->page.width = overlay->kind->choose ? UNWRAPPED : inner_width(viewer) - 1;
     overlay->page.head_width = MIN(overlay->kind->head_width, inner_width(viewer) / 2);
     overlay->version = viewer->version;
     return overlay->kind->fill(viewer, &overlay->page);
@@ -71,7 +71,7 @@ void overlay_draw(struct viewer *viewer, struct canvas *canvas, struct rect area
 {
     struct overlay *overlay = &viewer->overlay;
     if (overlay->version != viewer->version ||
-        (!overlay->kind->choose && overlay->page.width != inner_width(viewer)))
+        (!overlay->kind->choose && overlay->page.width != inner_width(viewer) - 1))
         fill(viewer);
     int count = (int)overlay->page.lines.count, width = inner_width(viewer),
         height = inner_height(viewer);

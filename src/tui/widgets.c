@@ -29,7 +29,7 @@ uint32_t level_glyph(double share)
 {
     if (isnan(share))
         return ' ';
-    return share <= 0 ? '_' : U'▁' + (uint32_t)CLAMP(share * 8 - 0.5, 0, 7);
+    return share <= 0 ? '_' : U'▁' + (uint32_t)CLAMP(share * 7 - 0.5, 0, 6);
 }
 
 void draw_bar(struct pen *pen, int style, double share, int width)
@@ -148,7 +148,7 @@ void page_draw(const struct page *page, struct canvas *canvas, struct rect area,
             pen_write_left(&pen, line->head_style, atom_text(line->head), page->head_width - 1);
             pen_write(&pen, PLAIN, " ");
         }
-        pen_write(&pen, line->style, atom_text(line->text));
+        pen_write_fitted(&pen, line->style, atom_text(line->text), pen_room(&pen));
     }
 }
 

@@ -9,7 +9,8 @@
 #include <proftop/model/op.h>
 
 int role_colour(enum role role);
-/* An eighth-block for a share from 0 to 1. Only 0 is the baseline, and NaN is blank. */
+/* An eighth-block for a share from 0 to 1. Only 0 is the baseline, and NaN is blank. It stops short
+ * of the full block, so that rows stay apart. */
 uint32_t level_glyph(double share);
 void draw_bar(struct pen *pen, int style, double share, int width);
 /* Fills the line with a rule, and returns a pen for a title on it. */

@@ -82,6 +82,8 @@ static void add_arguments(const struct details *details, struct page *page)
         page_add(page, "Args", FAINT, "reading…");
     else if (*details->arguments.error.message)
         page_printf(page, "Args", WARNING, "not available: %s", details->arguments.error.message);
+    else if (details->arguments.list.count)
+        page_add_paragraph(page, BOLD, "Args");
     vector_each (argument, &details->arguments.list)
         page_printf(page, *argument->key ? argument->key : " ", PLAIN, "%.*s", LONGEST_VALUE,
                     argument->value);

@@ -52,7 +52,7 @@ static void draw_label(const struct viewer *viewer, const struct row *row, bool 
     bool named = !row->id.depth || is_first;
     pen.end--;
     pen_write(&pen, selected ? style : ACCENT, row->pinned && named ? "•" : " ");
-    if (row->kind != ROW_DEVICE)
+    if (row->kind != ROW_DEVICE && row->kind != ROW_COUNTER)
         pen_write(&pen, selected ? style : FAINT,
                   !row->can_fold || row->id.depth ? "  "
                   : row->folded                   ? "▸ "

@@ -1,0 +1,35 @@
+#!/usr/bin/env bash
+# Records the named fixtures again, with the python on PATH: record.sh pytorch demo
+# It runs in namespaces of its own, so that no real host name gets into a file.
+set -euo pipefail
+
+if [ "$(hostname)" != trainer ]; then
+    exec unshare --map-root-user --uts bash -c 'hostname trainer && exec "$@"' - "$0" "$@"
+fi
+
+testdata=$(realpath "$(dirname "$0")/..")
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cp "$testdata"/scripts/*.py "$scratch"
+cd "$scratch"
+export NO_GCE_CHECK=true JAX_PLATFORMS=cpu AWS_EC2_METADATA_DISABLED=true
+export MASTER_ADDR=127.0.0.1 MASTER_PORT=29617 GLOO_SOCKET_IFNAME=lo
+
+record_pytorch() {
+    python train.py pytorch --stacks --answers "$testdata/answers/pytorch.json"
+}
+
+record_demo() {
+    local job=(python train.py demo --blocks 3 --batch 32 --wait 20 --active 5 --captures 2)
+    WORLD_SIZE=2 RANK=1 "${job[@]}" --decode-ms 1.3 &
+    WORLD_SIZE=2 RANK=0 "${job[@]}" --decode-ms 0.7
+    wait
+    python add_synthetic_gpu.py demo/*.gz
+}
+
+mkdir -p "$testdata/answers"
+for name in "$@"; do
+    "record_$name"
+    rm -rf "${testdata:?}/$name"
+    mv "$name" "$testdata/$name"
+done

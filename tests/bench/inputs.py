@@ -1,0 +1,77 @@
+"""Large and wide runs, made by repeating a fixture.
+
+    inputs.py long SEED MEGABYTES OUT.json
+    inputs.py wide SEED RANKS DEVICES OUT_FOLDER
+"""
+import gzip
+import json
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+Event = dict[str, Any]
+
+DEVICE_CATEGORIES = ("kernel", "gpu_memcpy")
+
+
+def read_seed(path: Path) -> Event:
+    raw = path.read_bytes()
+    return json.loads(gzip.decompress(raw) if raw[:2] == b"\x1f\x8b" else raw)
+
+
+def repeated(events: list[Event]) -> Iterator[list[Event]]:
+    """Endless copies of the events, each later than the last and with fresh ids."""
+    timed = [event for event in events if event["ph"] != "M" and event.get("cat") != "Trace"]
+    length = max(e["ts"] + e.get("dur", 0) for e in timed) - min(e["ts"] for e in timed)
+    for copy in range(sys.maxsize):
+        yield [shifted(event, copy, int(length) + 1000) for event in timed]
+
+
+def shifted(event: Event, copy: int, period_us: int) -> Event:
+    event = {**event, "ts": round(event["ts"] + copy * period_us, 3)}
+    if "id" in event:
+        event["id"] += copy * 10**7
+    if "correlation" in event.get("args", {}):
+        event["args"] = {**event["args"], "correlation": event["args"]["correlation"] + copy * 10**7}
+    if event["name"].startswith("ProfilerStep#"):
+        event["name"] = f"ProfilerStep#{int(event['name'].split('#')[1]) + copy * 100}"
+    return event
+
+
+def write_long(seed: Path, megabytes: int, out: Path) -> None:
+    trace = read_seed(seed)
+    events = trace.pop("traceEvents")
+    with out.open("w") as file:
+        file.write(json.dumps(trace)[:-1] + ', "traceEvents": [\n')
+        for batch in repeated(events):
+            file.write("".join(f"  {json.dumps(event)},\n" for event in batch))
+            if file.tell() >= megabytes * 10**6:
+                break
+        file.write(",\n".join(json.dumps(e) for e in events if e["ph"] == "M") + "\n]}\n")
+
+
+def write_wide(seed: Path, ranks: int, devices: int, out: Path) -> None:
+    """Every device of every rank does the seed's work, each a little faster than the last."""
+    trace = read_seed(seed)
+    work = [e for e in trace["traceEvents"] if e.get("cat") in DEVICE_CATEGORIES]
+    rest = [e for e in trace["traceEvents"] if e.get("cat") not in DEVICE_CATEGORIES]
+    out.mkdir(parents=True, exist_ok=True)
+    for rank in range(ranks):
+        events = rest + [
+            {**e, "pid": device, "dur": round(e["dur"] * (1 - (rank + device) % 13 / 26), 3)}
+            for device in range(devices)
+            for e in work
+        ]
+        info = {"rank": rank, "world_size": ranks}
+        text = json.dumps({**trace, "distributedInfo": info, "traceEvents": events})
+        (out / f"rank{rank}.json.gz").write_bytes(gzip.compress(text.encode(), 1))
+
+
+if __name__ == "__main__":
+    if len(sys.argv) == 5 and sys.argv[1] == "long":
+        write_long(Path(sys.argv[2]), int(sys.argv[3]), Path(sys.argv[4]))
+    elif len(sys.argv) == 6 and sys.argv[1] == "wide":
+        write_wide(Path(sys.argv[2]), int(sys.argv[3]), int(sys.argv[4]), Path(sys.argv[5]))
+    else:
+        sys.exit(__doc__)
