@@ -44,7 +44,7 @@ require() {
 }
 
 require_build_tools() {
-    require "${BUILD_NEEDS[@]}" "$@"
+    require "${BUILD_NEEDS[@]}"
     [ -f "$root/build/Makefile" ] || require library:libisal:libisal-dev ||
         echo "Going on without ISA-L: gzip files will load more slowly." >&2
 }

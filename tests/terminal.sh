@@ -36,6 +36,8 @@ check_sane() {
     echo "ok: $2"
 }
 
+# The viewer exits without freeing, so that quitting never waits.
+export ASAN_OPTIONS=detect_leaks=0
 ulimit -c 0
 terminal new-session -d -x 100 -y 30 -c "$scratch" "env LANG=C.UTF-8 PS1='$ ' bash --norc --noediting"
 ln -s "$testdata/demo" "$scratch/demo"

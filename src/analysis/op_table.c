@@ -27,15 +27,13 @@ static void add_op(struct op_table *table, struct map *rows, const struct op_que
                    const struct op *op, const struct op_sums *sums)
 {
     struct op_row row = row_for(op, query->grouping);
-    uint32_t index =
-        map_get_or_put(rows, (struct map_key){row.side, row.name, row.shape}, table->rows.count);
-    if (index == table->rows.count) {
-        row.label = query->grouping == BY_CATEGORY ? row.name
-                    : query->labels                ? op_label(query->labels, op)
-                                                   : op->row_label;
-        vector_push(&table->rows, row);
-    }
-    op_sums_add(&table->rows.items[index].sums, sums);
+    struct op_row *known =
+        keyed_item(&table->rows, rows, ((struct map_key){row.side, row.name, row.shape}), row);
+    if (!known->label)
+        known->label = query->grouping == BY_CATEGORY ? row.name
+                       : query->labels                ? op_label(query->labels, op)
+                                                      : op->row_label;
+    op_sums_add(&known->sums, sums);
 }
 
 static void add_part(struct op_table *table, struct map *rows, const struct op_query *query,

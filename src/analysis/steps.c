@@ -19,10 +19,8 @@ run_step_list run_steps(const struct run *run, const bool *workers)
             continue;
         vector_each (step, &part->segment->steps) {
             struct map_key key = {part->capture, (uint64_t)step->number, 0};
-            uint32_t index = map_get_or_put(&known, key, steps.count);
-            if (index == steps.count)
-                vector_push(&steps, (struct run_step){step->number, NO_SPAN, false});
-            struct run_step *merged = &steps.items[index];
+            struct run_step *merged =
+                keyed_item(&steps, &known, key, (struct run_step){step->number, NO_SPAN, false});
             merged->span = span_hull(merged->span, span_shift(step->span, part->offset));
             merged->partial |= step->partial;
         }

@@ -42,12 +42,11 @@ run_track_list run_tracks(const struct run *run, struct scope scope)
         vector_each (track, &part->segment->tracks) {
             struct map_key key = {(uint64_t)part->worker << 8 | track->kind,
                                   (uint64_t)track->process, (uint64_t)track->thread};
-            uint32_t index = map_get_or_put(&known, key, tracks.count);
-            if (index == tracks.count)
-                vector_push(&tracks, (struct run_track){part->worker, *track});
-            uint32_t lanes = MAX(tracks.items[index].track.lane_count, track->lane_count);
-            tracks.items[index].track = *track;
-            tracks.items[index].track.lane_count = lanes;
+            struct run_track *merged =
+                keyed_item(&tracks, &known, key, (struct run_track){part->worker, *track});
+            uint32_t lanes = MAX(merged->track.lane_count, track->lane_count);
+            merged->track = *track;
+            merged->track.lane_count = lanes;
         }
     }
     map_free(&known);
@@ -75,13 +74,12 @@ run_counter_list run_counters(const struct run *run, struct scope scope)
             continue;
         vector_each (counter, &part->detail->counters) {
             struct map_key key = {part->worker, (uint64_t)counter->process, counter->name};
-            uint32_t index = map_get_or_put(&known, key, counters.count);
-            if (index == counters.count)
-                vector_push(&counters,
-                            (struct run_counter){part->worker, counter->process, counter->name,
-                                                 counter->in_bytes, NAN, NAN});
-            counters.items[index].lowest = fmin(counters.items[index].lowest, counter->lowest);
-            counters.items[index].highest = fmax(counters.items[index].highest, counter->highest);
+            struct run_counter *merged =
+                keyed_item(&counters, &known, key,
+                           (struct run_counter){part->worker, counter->process, counter->name,
+                                                counter->in_bytes, NAN, NAN});
+            merged->lowest = fmin(merged->lowest, counter->lowest);
+            merged->highest = fmax(merged->highest, counter->highest);
         }
     }
     map_free(&known);

@@ -160,7 +160,7 @@ static bool refuse(const struct run *run, struct spelling spelling, const char *
 bool window_parse(const struct run *run, const bool *workers, const char *text, struct span *window,
                   struct error *error)
 {
-    struct spelling spelling;
+    struct spelling spelling = {0};
     if (!read_spelling(text, &spelling, error))
         return false;
     if (spelling.of_steps) {

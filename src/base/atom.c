@@ -1,11 +1,10 @@
 #include <proftop/base/atom.h>
 
+#include <proftop/base/buffer.h>
 #include <proftop/base/hash.h>
 #include <proftop/base/text.h>
 
 #include <pthread.h>
-#include <stdarg.h>
-#include <stdio.h>
 
 enum { PAGE_ENTRIES = 1 << 14, PAGE_COUNT = 1 << 16, ARENA_BYTES = 1 << 18, CACHE_SLOTS = 1 << 13 };
 
@@ -108,15 +107,10 @@ atom atom_from(const char *text)
 
 atom atom_printf(const char *pattern, ...)
 {
-    char *text;
-    va_list arguments;
-    va_start(arguments, pattern);
-    int length = vasprintf(&text, pattern, arguments);
-    va_end(arguments);
-    if (length < 0)
-        out_of_memory();
-    atom id = atom_from(text);
-    free(text);
+    struct buffer text = {0};
+    BUFFER_ADD_ARGUMENTS(&text, pattern);
+    atom id = atom_from_bytes(text.data, text.length);
+    buffer_free(&text);
     return id;
 }
 

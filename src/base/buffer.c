@@ -2,7 +2,6 @@
 
 #include <proftop/base/vector.h>
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -32,17 +31,19 @@ void buffer_add(struct buffer *buffer, const char *text)
     buffer_append(buffer, text, strlen(text));
 }
 
-void buffer_printf(struct buffer *buffer, const char *pattern, ...)
+void buffer_vprintf(struct buffer *buffer, const char *pattern, va_list arguments)
 {
     char *text;
-    va_list arguments;
-    va_start(arguments, pattern);
     int length = vasprintf(&text, pattern, arguments);
-    va_end(arguments);
     if (length < 0)
         out_of_memory();
     buffer_append(buffer, text, (size_t)length);
     free(text);
+}
+
+void buffer_printf(struct buffer *buffer, const char *pattern, ...)
+{
+    BUFFER_ADD_ARGUMENTS(buffer, pattern);
 }
 
 void buffer_drop_front(struct buffer *buffer, size_t length)

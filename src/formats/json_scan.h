@@ -51,7 +51,8 @@ HOT const char *string_stop(const char *at)
 HOT const char *word_stop(const char *at)
 {
     for (;; at += VECTOR_BYTES) {
-        byte_vector bytes = load_bytes(at), folded = bytes | ' ';
+        byte_vector bytes = load_bytes(at),
+                    folded = bytes | ' '; // NOLINT(bugprone-narrowing-conversions)
         unsigned index = first_match((bytes <= '"') | (bytes == ',') | (bytes == ':') |
                                      (folded == '{') | (folded == '}'));
         if (index < VECTOR_BYTES)

@@ -9,7 +9,8 @@ void loader_request_arguments(struct loader *loader, const struct part *part, ui
     request->file = part->file;
     request->offsets[0] = where & WHERE_OFFSET;
     request->offsets[1] = (uint64_t)rare_facts_get(&part->detail->rare, RARE_END_OFFSET, where, -1);
-    request->waiting = request->cancel = true;
+    request->waiting = true;
+    request->cancel = true;
     request->answered = false;
     pthread_cond_signal(&loader->work_came);
     pthread_mutex_unlock(&loader->lock);
@@ -44,7 +45,8 @@ void fetch_arguments(struct loader *loader)
     struct source *source = loader->entries.items[request->file].source;
     const struct format *format = loader->entries.items[request->file].format;
     uint64_t begin = request->offsets[0], end = request->offsets[1];
-    request->waiting = request->cancel = false;
+    request->waiting = false;
+    request->cancel = false;
     request->running = true;
     pthread_mutex_unlock(&loader->lock);
 

@@ -85,7 +85,8 @@ struct loader *loader_start(const struct loader_options *options)
 void loader_stop(struct loader *loader)
 {
     pthread_mutex_lock(&loader->lock);
-    loader->cancel = loader->arguments.cancel = true;
+    loader->cancel = true;
+    loader->arguments.cancel = true;
     pthread_cond_broadcast(&loader->work_came);
     pthread_mutex_unlock(&loader->lock);
     vector_each (thread, &loader->threads)

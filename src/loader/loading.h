@@ -83,7 +83,7 @@ void enqueue(struct loader *loader, struct entry *entry);
 bool is_busy(const struct loader *loader);
 
 /* scheduler.c */
-void *work(void *loader);
+void *work(void *argument);
 void job_destroy(const struct loader *loader, struct job *job);
 
 /* job.c; without the lock */

@@ -2,9 +2,6 @@
 
 #include <proftop/base/text.h>
 
-#include <stdarg.h>
-#include <stdio.h>
-
 void canvas_resize(struct canvas *canvas, int width, int height)
 {
     size_t count = (size_t)width * (size_t)height;
@@ -96,12 +93,10 @@ void pen_write(struct pen *pen, int style, const char *text)
 
 void pen_printf(struct pen *pen, int style, const char *pattern, ...)
 {
-    char text[1024];
-    va_list arguments;
-    va_start(arguments, pattern);
-    vsnprintf(text, sizeof text, pattern, arguments);
-    va_end(arguments);
-    pen_write(pen, style, text);
+    struct buffer text = {0};
+    BUFFER_ADD_ARGUMENTS(&text, pattern);
+    pen_write(pen, style, text.data);
+    buffer_free(&text);
 }
 
 void pen_write_fitted(struct pen *pen, int style, const char *text, int width)

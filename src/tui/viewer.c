@@ -6,8 +6,6 @@
 #include <proftop/analysis/window.h>
 #include <proftop/loader/progress.h>
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
 enum { MOST_WORKERS_SHOWN_UNASKED = 2, LONGEST_HISTORY = 200 };
@@ -176,13 +174,8 @@ struct scope viewer_scope(const struct viewer *viewer)
 
 void viewer_say(struct viewer *viewer, int style, const char *pattern, ...)
 {
-    char text[1024];
-    va_list arguments;
-    va_start(arguments, pattern);
-    vsnprintf(text, sizeof text, pattern, arguments);
-    va_end(arguments);
     buffer_resize(&viewer->message, 0);
-    buffer_add(&viewer->message, text);
+    BUFFER_ADD_ARGUMENTS(&viewer->message, pattern);
     viewer->message_style = style;
 }
 
@@ -209,20 +202,21 @@ static void go_back(struct viewer *viewer)
     viewer->timeline.picked = NO_SLICE;
 }
 
+static void act_on_data(struct viewer *viewer, enum action action)
+{
+    if (action == MAXIMISE || (action == CANCEL && viewer->maximised))
+        viewer->maximised = !viewer->maximised;
+    else if (!viewer->screen->act(viewer, action) && !time_act(viewer, action) &&
+             (action == UNDO || action == CANCEL))
+        go_back(viewer);
+}
+
 static void act(struct viewer *viewer, enum action action)
 {
     if (action == QUIT)
         viewer->quitting = true;
-    else if (overlay_open_for(viewer, action) || !has_data(viewer))
-        return;
-    else if (action == CANCEL && viewer->maximised)
-        viewer->maximised = false;
-    else if (viewer->screen->act(viewer, action) || time_act(viewer, action))
-        return;
-    else if (action == MAXIMISE)
-        viewer->maximised = !viewer->maximised;
-    else if (action == UNDO || action == CANCEL)
-        go_back(viewer);
+    else if (!overlay_open_for(viewer, action) && has_data(viewer))
+        act_on_data(viewer, action);
 }
 
 void viewer_press(struct viewer *viewer, uint32_t key)

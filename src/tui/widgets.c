@@ -3,8 +3,7 @@
 #include <proftop/base/text.h>
 
 #include <math.h>
-#include <stdarg.h>
-#include <stdio.h>
+
 #include <string.h>
 
 int role_colour(enum role role)
@@ -111,14 +110,10 @@ void page_add(struct page *page, const char *head, int style, const char *text)
 
 void page_printf(struct page *page, const char *head, int style, const char *pattern, ...)
 {
-    char *text;
-    va_list arguments;
-    va_start(arguments, pattern);
-    if (vasprintf(&text, pattern, arguments) < 0)
-        out_of_memory();
-    va_end(arguments);
-    page_add(page, head, style, text);
-    free(text);
+    struct buffer text = {0};
+    BUFFER_ADD_ARGUMENTS(&text, pattern);
+    page_add(page, head, style, text.data);
+    buffer_free(&text);
 }
 
 void page_add_paragraph(struct page *page, int style, const char *text)

@@ -13,7 +13,7 @@ struct random {
 static inline int64_t random_between(struct random *random, int64_t low, int64_t high)
 {
     uint64_t count = ++random->count, bits = hash_pair(hash_pair(random->seed, count), count);
-    return low + (int64_t)(bits % (uint64_t)(high - low + 1));
+    return low + (int64_t)(bits % (uint64_t)(high > low ? high - low + 1 : 1));
 }
 
 static inline size_t random_below(struct random *random, size_t count)

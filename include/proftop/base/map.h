@@ -21,3 +21,12 @@ void map_put(struct map *map, struct map_key key, uint32_t index);
 /* Returns the key's index, first storing `fresh` when the key is absent. */
 uint32_t map_get_or_put(struct map *map, struct map_key key, size_t fresh);
 void map_free(struct map *map);
+
+/* A pointer to the key's item in a vector, first pushing the last argument if the key is new. */
+#define keyed_item(v, map, key, ...)                                 \
+    __extension__({                                                  \
+        uint32_t keyed_index = map_get_or_put(map, key, (v)->count); \
+        if (keyed_index == (v)->count || !(v)->items)                \
+            vector_push(v, __VA_ARGS__);                             \
+        &(v)->items[keyed_index];                                    \
+    })

@@ -71,7 +71,7 @@ static inline bool span_holds(struct span span, int64_t time)
 static inline int64_t scale_length(int64_t length, int64_t numerator, int64_t denominator)
 {
     __extension__ typedef __int128 wide_int;
-    wide_int scaled = (wide_int)length * numerator / denominator;
+    wide_int scaled = (wide_int)length * numerator / MAX(denominator, 1);
     return (int64_t)CLAMP(scaled, -INT64_MAX, INT64_MAX);
 }
 

@@ -12,10 +12,11 @@
 void *vector_grow(void *items, size_t *capacity, size_t needed, size_t item_size)
     __attribute__((returns_nonnull));
 
-#define vector_reserve(v, needed)                                                            \
-    ((needed) > (v)->capacity ? (void)((v)->items = vector_grow((v)->items, &(v)->capacity,  \
-                                                                needed, sizeof *(v)->items)) \
-                              : (void)0)
+#define vector_reserve(v, needed)                                                          \
+    ((needed) > (v)->capacity || !(v)->items                                               \
+         ? (void)((v)->items =                                                             \
+                      vector_grow((v)->items, &(v)->capacity, needed, sizeof *(v)->items)) \
+         : (void)0)
 
 #define vector_push(v, ...) \
     (vector_reserve(v, (v)->count + 1), (v)->items[(v)->count] = (__VA_ARGS__), (void)(v)->count++)
