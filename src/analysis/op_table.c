@@ -3,13 +3,19 @@
 #include <proftop/base/sort.h>
 #include <proftop/model/op_index.h>
 
+#include <inttypes.h>
+
 const char *const grouping_names[] = {"name", "shape", "category"};
-const char *const op_column_names[] = {"name", "count", "self", "total",
-                                       "mean", "min",   "max",  "device"};
+const char *const op_column_names[] = {"name", "count",  "self", "total", "mean",     "min",
+                                       "max",  "device", "wall", "flops", "bandwidth"};
 
 static struct op_row row_for(const struct op *op, enum grouping grouping)
 {
-    struct op_row row = {.side = op->side, .role = op->role, .name = op->row_name};
+    struct op_row row = {.side = op->side,
+                         .role = op->role,
+                         .name = op->row_name,
+                         .category = op->category,
+                         .repeats = op->repeats && grouping != BY_CATEGORY};
     if (grouping == BY_CATEGORY)
         row.name = op->category ? op->category : atom_from("(no category)");
     if (grouping == BY_SHAPE)
@@ -34,6 +40,10 @@ static void add_op(struct op_table *table, struct map *rows, const struct op_que
                        : query->labels                ? op_label(query->labels, op)
                                                       : op->row_label;
     op_sums_add(&known->sums, sums);
+    known->flops += (double)op->flops * (double)sums->count;
+    known->bytes_accessed += (double)op->bytes_accessed * (double)sums->count;
+    table->has_wall |= known->repeats;
+    table->has_costs |= op->flops > 0 || op->bytes_accessed > 0;
 }
 
 static void add_part(struct op_table *table, struct map *rows, const struct op_query *query,
@@ -55,6 +65,14 @@ static void add_part(struct op_table *table, struct map *rows, const struct op_q
         if (sums[op].count && ops->items[op].side != SIDE_NONE)
             add_op(table, rows, query, &ops->items[op], &sums[op]);
     free(cut);
+    vector_each (spans, &part->segment->unions) {
+        uint32_t row = map_get(rows, (struct map_key){SIDE_HOST, spans->name, NO_ATOM});
+        struct busy_time wall = {0};
+        activity_add_busy_time(
+            spans, part_local(part, span_clip(query->scope.window, part_extent(part))), &wall);
+        if (row < table->rows.count)
+            table->rows.items[row].wall_ns += wall.busy_ns;
+    }
 }
 
 struct op_table op_table_of(const struct run *run, const struct op_query *query)
@@ -78,6 +96,30 @@ struct op_table op_table_of(const struct run *run, const struct op_query *query)
     return table;
 }
 
+static int64_t per_second(double amount, int64_t ns)
+{
+    return ns ? (int64_t)MIN(amount * 1e9 / (double)ns, 9e18) : 0;
+}
+
+bool op_row_has(const struct op_row *row, enum op_column column)
+{
+    if (column == COLUMN_FLOPS || column == COLUMN_BANDWIDTH)
+        return op_row_value(row, column) > 0;
+    return column == COLUMN_DEVICE ? row->side == SIDE_HOST : column != COLUMN_WALL || row->repeats;
+}
+
+struct phrase op_row_text(const struct run *run, const struct op_row *row, enum op_column column)
+{
+    int64_t value = op_row_value(row, column);
+    double peak = column == COLUMN_FLOPS ? run->peak_flops : run->peak_bandwidth;
+    if (!op_row_has(row, column))
+        return (struct phrase){"-"};
+    if (column != COLUMN_FLOPS && column != COLUMN_BANDWIDTH)
+        return column == COLUMN_COUNT ? phrase_printf("%" PRId64, value) : format_duration(value);
+    return peak >= 1 && peak < 9e18 ? format_percent(value, (int64_t)peak)
+                                    : format_amount((double)value);
+}
+
 int64_t op_row_value(const struct op_row *row, enum op_column column)
 {
     const struct op_sums *sums = &row->sums;
@@ -96,6 +138,12 @@ int64_t op_row_value(const struct op_row *row, enum op_column column)
         return sums->max_ns;
     case COLUMN_DEVICE:
         return row->side == SIDE_HOST ? sums->device_ns : 0;
+    case COLUMN_WALL:
+        return row->repeats ? row->wall_ns : sums->total_ns;
+    case COLUMN_FLOPS:
+        return per_second(row->flops, sums->whole_ns);
+    case COLUMN_BANDWIDTH:
+        return per_second(row->bytes_accessed, sums->whole_ns);
     default:
         return 0;
     }

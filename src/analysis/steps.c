@@ -18,9 +18,9 @@ run_step_list run_steps(const struct run *run, const bool *workers)
         if (workers && !workers[part->worker])
             continue;
         vector_each (step, &part->segment->steps) {
-            struct map_key key = {part->capture, (uint64_t)step->number, 0};
-            struct run_step *merged =
-                keyed_item(&steps, &known, key, (struct run_step){step->number, NO_SPAN, false});
+            struct map_key key = {part->capture, (uint64_t)step->number, step->mode};
+            struct run_step *merged = keyed_item(
+                &steps, &known, key, (struct run_step){step->number, NO_SPAN, false, step->mode});
             merged->span = span_hull(merged->span, span_shift(step->span, part->offset));
             merged->partial |= step->partial;
         }

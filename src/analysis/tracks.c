@@ -2,8 +2,6 @@
 
 #include <proftop/base/sort.h>
 
-#include <math.h>
-
 static bool track_before(const struct run_track *left, const struct run_track *right,
                          const void *context)
 {
@@ -22,15 +20,7 @@ static bool track_before(const struct run_track *left, const struct run_track *r
     return order ? order < 0 : a->kind < b->kind;
 }
 
-static bool counter_before(const struct run_counter *a, const struct run_counter *b,
-                           const void *context)
-{
-    (void)context;
-    return a->worker != b->worker ? a->worker < b->worker : atom_compare(a->name, b->name) < 0;
-}
-
 DEFINE_SORT(sort_tracks, struct run_track, track_before)
-DEFINE_SORT(sort_counters, struct run_counter, counter_before)
 
 run_track_list run_tracks(const struct run *run, struct scope scope)
 {
@@ -63,48 +53,4 @@ const struct track *part_track(const struct part *part, const struct run_track *
             track->kind == wanted->track.kind)
             return track;
     return NULL;
-}
-
-run_counter_list run_counters(const struct run *run, struct scope scope)
-{
-    run_counter_list counters = {0};
-    struct map known = {0};
-    vector_each (part, &run->parts) {
-        if (!part->detail || !scope_has_part(scope, part))
-            continue;
-        vector_each (counter, &part->detail->counters) {
-            struct map_key key = {part->worker, (uint64_t)counter->process, counter->name};
-            struct run_counter *merged =
-                keyed_item(&counters, &known, key,
-                           (struct run_counter){part->worker, counter->process, counter->name,
-                                                counter->in_bytes, NAN, NAN});
-            merged->lowest = fmin(merged->lowest, counter->lowest);
-            merged->highest = fmax(merged->highest, counter->highest);
-        }
-    }
-    map_free(&known);
-    sort_counters(counters.items, counters.count, NULL);
-    return counters;
-}
-
-void counter_by_column(const struct run *run, const struct run_counter *wanted, struct span view,
-                       int count, double *columns)
-{
-    for (int column = 0; column < count; column++)
-        columns[column] = NAN;
-    vector_each (part, &run->parts) {
-        if (!part->detail || part->worker != wanted->worker ||
-            !span_overlaps(view, part_recorded(part)))
-            continue;
-        vector_each (counter, &part->detail->counters) {
-            if (counter->name != wanted->name || counter->process != wanted->process)
-                continue;
-            for (int column = 0; column < count; column++) {
-                struct span window =
-                    span_clip(span_column(view, column, count), part_recorded(part));
-                columns[column] =
-                    fmax(columns[column], counter_peak(counter, part_local(part, window)));
-            }
-        }
-    }
 }

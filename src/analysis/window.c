@@ -125,11 +125,12 @@ static bool place_steps(const run_step_list *steps, struct spelling spelling, st
     int64_t first = spelling.from.kind == EDGE ? INT64_MIN : spelling.from.number;
     int64_t last = spelling.to.kind == EDGE ? INT64_MAX : spelling.to.number;
     int64_t lowest = INT64_MAX, highest = INT64_MIN, taken = INT64_MAX;
-    if (!steps->count)
-        return fail(error, "the window names a step, but this run has no step markers");
+
     *window = NO_SPAN;
     for (size_t i = steps->count; i-- > 0;) {
         const struct run_step *step = &steps->items[i];
+        if (step->mode)
+            continue;
         lowest = MIN(lowest, step->number);
         highest = MAX(highest, step->number);
         if (step->number >= first && step->number <= last && step->number < taken) {
@@ -139,6 +140,8 @@ static bool place_steps(const run_step_list *steps, struct spelling spelling, st
     }
     if (!span_is_empty(*window))
         return true;
+    if (lowest > highest)
+        return fail(error, "the window names a step, but this run marks no training steps");
     return fail(error, "the window %s; the run has steps from %" PRId64 " to %" PRId64,
                 first > last ? "is reversed" : "names no recorded step", lowest, highest);
 }

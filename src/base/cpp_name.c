@@ -48,7 +48,8 @@ static bool is_telling(struct cpp_word word)
         "ListScalarFunctor", "ListAlphaFunctor", "gpu_index_kernel",
         "launch_",           "_params",          "Params",
     };
-    static const char *const hints[] = {"unctor", "_kernel", "_impl", "_cuda", "Ops", "gemm"};
+    static const char *const hints[] = {"unctor", "_kernel", "_impl",   "_cuda",
+                                        "Ops",    "gemm",    "scalar_", "Reducer"};
     for (size_t i = 0; i < COUNT_OF(wrappers); i++)
         if (word_has(word, wrappers[i]))
             return false;

@@ -42,6 +42,12 @@ struct pattern *pattern_for_typing(const char *text)
     return pattern;
 }
 
+void pattern_retype(struct pattern **pattern, const char *text)
+{
+    pattern_destroy(*pattern);
+    *pattern = *text ? pattern_for_typing(text) : NULL;
+}
+
 bool pattern_matches(struct pattern *pattern, atom name)
 {
     struct map_key key = {.a = name};

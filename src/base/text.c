@@ -98,7 +98,7 @@ void text_append_fitted(struct buffer *out, const char *text, int width)
     }
     if (width < 1)
         return;
-    int tail = width < 16 ? 0 : (width - 1) * 2 / 5;
+    int tail = width < 13 ? 0 : (width - 1) * 2 / 5;
     int head = width - 1 - tail;
     while (left > tail) {
         uint32_t code = text_next_visible(&text);
@@ -114,6 +114,23 @@ void text_append_fitted(struct buffer *out, const char *text, int width)
 bool starts_with(const char *text, const char *prefix)
 {
     return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool ends_with(const char *text, const char *suffix)
+{
+    return strlen(text) >= strlen(suffix) &&
+           strcmp(text + strlen(text) - strlen(suffix), suffix) == 0;
+}
+
+size_t folder_length(const char *path)
+{
+    return (size_t)(base_name(path) - path);
+}
+
+const char *base_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
 }
 
 int compare_naturally(const char *a, const char *b)

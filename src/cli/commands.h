@@ -3,6 +3,8 @@
 
 #include "options.h"
 
+#include <proftop/analysis/advice.h>
+
 struct question {
     const struct options *options;
     const struct run *run;
@@ -15,7 +17,7 @@ struct command {
     void (*answer)(const struct question *question, struct document *document);
 };
 
-extern const struct command info_command, ops_command, stats_command;
+extern const struct command info_command, ops_command, stats_command, scalars_command;
 /* What the viewer prints when its output is no terminal. */
 extern const struct command summary_command;
 /* Ends with NULL. */

@@ -114,7 +114,7 @@ enum exit_status run_command(const struct command *command, const struct options
     bool *workers = allocate(run->workers.count, sizeof *workers);
     struct scope scope = {.workers = workers};
     enum exit_status status = EXIT_USAGE;
-    if (!run->parts.count) {
+    if (run_is_empty(run)) {
         struct buffer text = {0};
         explain_empty_run(run, &loading, &text);
         fprintf(errors, "proftop: %s", text.data);

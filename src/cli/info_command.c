@@ -24,7 +24,8 @@ static void add_file(struct table *table, const struct run_file *file)
             text_cell(file->facts.format),
             rank_cell(file->facts.rank),
             shown_as(integer_cell((int64_t)file->size), format_bytes((double)file->size).text),
-            file->status == FILE_SKIPPED ? unknown_cell() : integer_cell((int64_t)slices),
+            file->status == FILE_SKIPPED || file->facts.is_archive ? unknown_cell()
+                                                                   : integer_cell((int64_t)slices),
             skipped ? integer_cell((int64_t)skipped) : unknown_cell(),
             text_cell(atom_from(statuses[file->status])),
             text_cell(file->reason),
@@ -40,7 +41,8 @@ static void add_contents(const struct run *run, struct document *document)
                  (worker == run->workers.items || worker->rank != worker[-1].rank);
     vector_each (file, &run->files)
         world_size = MAX(world_size, file->facts.world_size);
-    document_add_fact(document, "captures", "Captures", integer_cell((int64_t)run->captures.count));
+    document_add_fact(document, "captures", "Captures",
+                      integer_cell(run->parts.count ? (int64_t)run->captures.count : 0));
     document_add_fact(document, "ranks", ranks ? "Ranks" : NULL,
                       shown_as(integer_cell(ranks),
                                phrase_printf(world_size ? "%" PRId64 " of %" PRId64 : "%" PRId64,

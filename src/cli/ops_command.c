@@ -5,11 +5,30 @@
 enum { DEFAULT_TEXT_ROWS = 30 };
 
 static const struct column columns[] = {
-    {"side", "Side", false},      {"name", "Op", false},         {"shape", "Input shapes", true},
-    {"count", "Calls", false},    {"self_ns", "Self", false},    {NULL, "Share", false},
-    {"total_ns", "Total", false}, {"mean_ns", "Mean", false},    {"min_ns", "Min", true},
-    {"max_ns", "Max", false},     {"device_ns", "Device", true},
+    {"side", "Side", false},
+    {"name", "Op", false},
+    {"shape", "Input shapes", true},
+    {"category", "Category", true},
+    {"count", "Calls", false},
+    {"self_ns", "Self", false},
+    {NULL, "Share", false},
+    {"total_ns", "Total", false},
+    {"mean_ns", "Mean", false},
+    {"min_ns", "Min", true},
+    {"max_ns", "Max", false},
+    {"device_ns", "Device", true},
+    {"wall_ns", "Wall", true},
+    {"flops_per_s", "FLOP/s of peak", true},
+    {"bytes_per_s", "B/s of peak", true},
 };
+
+static struct cell cell_if_known(const struct run *run, const struct op_row *row,
+                                 enum op_column column)
+{
+    return op_row_has(row, column) ? shown_as(integer_cell(op_row_value(row, column)),
+                                              op_row_text(run, row, column).text)
+                                   : unknown_cell();
+}
 
 static void add_row(const struct question *question, struct table *table,
                     const struct op_table *ops, const struct op_row *row)
@@ -18,11 +37,14 @@ static void add_row(const struct question *question, struct table *table,
     int64_t self = op_row_value(row, COLUMN_SELF);
     bool has_device_time =
         row->side == SIDE_HOST && (question->run->devices.count || !is_for_people(options));
+    bool shows_category =
+        !is_for_people(options) || (ops->has_costs && options->grouping != BY_CATEGORY);
     bool shows_min = options->format != AS_TEXT || options->sort == COLUMN_MIN;
     table_add_row(table, (struct cell[]){
                              text_cell(atom_from(side_name(row->side))),
                              shown_as(text_cell(row->name), atom_text(row->label)),
                              text_cell(row->shape),
+                             text_cell(shows_category ? row->category : NO_ATOM),
                              integer_cell(row->sums.count),
                              duration_cell(self),
                              number_cell(0, format_percent(self, ops->self_ns[row->side]).text),
@@ -31,6 +53,9 @@ static void add_row(const struct question *question, struct table *table,
                              shows_min ? duration_cell(row->sums.min_ns) : unknown_cell(),
                              duration_cell(row->sums.max_ns),
                              has_device_time ? duration_cell(row->sums.device_ns) : unknown_cell(),
+                             cell_if_known(question->run, row, COLUMN_WALL),
+                             cell_if_known(question->run, row, COLUMN_FLOPS),
+                             cell_if_known(question->run, row, COLUMN_BANDWIDTH),
                          });
 }
 

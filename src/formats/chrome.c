@@ -21,20 +21,29 @@ static void on_header(struct event_sink *sink, struct json_value key, struct jso
 
 static void on_damage(struct event_sink *sink, uint64_t offset, const char *message)
 {
-    struct reader *reader = &reader_of(sink)->reader;
-    warn(&reader->warnings, offset, message);
-    reader->loss = atom_from(message);
+    reader_lose(&reader_of(sink)->reader, offset, message);
+}
+
+/* A large data set in JSON must not be read to its end to find that it is no trace. */
+static bool has_landmark(const char *text)
+{
+    static const char *const keys[] = {"\"ph\"", "\"traceEvents\"", "\"deviceProperties\"",
+                                       "\"displayTimeUnit\""};
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        if (strstr(text, keys[i]))
+            return true;
+    return false;
 }
 
 /* Text that does not start as JSON counts if it holds events, as after a damaged head. */
-static bool sniff(const struct buffer *head)
+static bool sniff(const struct file_head *head)
 {
-    const char *text = buffer_text(head);
+    const char *text = buffer_text(head->text);
     text = json_skip_space(text + (starts_with(text, "\xef\xbb\xbf") ? 3 : 0));
     if (*text == '{' || (*text == '[' && strchr("{]", *json_skip_space(text + 1))))
-        return true;
+        return head->deserves_a_try || has_landmark(text);
     struct prescan prescan;
-    event_stream_prescan(available_scanners()[0], head, 0, &prescan);
+    event_stream_prescan(available_scanners()[0], head->text, 0, &prescan);
     bool holds_events = prescan.batch.events.count >= 2;
     event_batch_free(&prescan.batch);
     return holds_events;
@@ -42,8 +51,8 @@ static bool sniff(const struct buffer *head)
 
 static struct reader *create(const char *path)
 {
-    struct chrome_reader *self = allocate_zeroed(1, sizeof *self);
-    reader_init(&self->reader, &chrome_format);
+    struct chrome_reader *self = reader_create(&chrome_format, sizeof *self);
+    self->path = atom_from(path);
     self->sink = (struct event_sink){on_events, on_header, on_damage};
     self->stream = (struct event_stream){.scanner = available_scanners()[0], .sink = &self->sink};
     self->last_track = NO_INDEX;
@@ -68,16 +77,26 @@ static void feed(struct reader *reader, const struct buffer *block, const void *
 {
     struct chrome_reader *self = (struct chrome_reader *)reader;
     event_stream_feed(&self->stream, block, found);
-    if (self->is_kineto)
-        reader->facts.format = atom_from("pytorch");
+}
+
+/* Horovod closes its array after every event, so only an object's end is final. */
+static enum reader_place place(const struct reader *reader)
+{
+    const struct event_stream *stream = &((const struct chrome_reader *)reader)->stream;
+    if (stream->pending.length || stream->place == SEEKING)
+        return INSIDE_A_RECORD;
+    return !stream->in_object           ? BETWEEN_RECORDS
+           : stream->place == AFTER_END ? AFTER_THE_END
+                                        : INSIDE_A_RECORD;
 }
 
 static void finish(struct reader *reader)
 {
     struct chrome_reader *self = (struct chrome_reader *)reader;
     event_stream_finish(&self->stream);
-    if (self->is_kineto)
-        reader->facts.format = atom_from("pytorch");
+
+    if (self->dialect && self->dialect->finish)
+        self->dialect->finish(self);
     if (!self->stream.found_list && !self->phased_events)
         reader->refusal = atom_from("JSON, but with no trace events");
 }
@@ -85,15 +104,13 @@ static void finish(struct reader *reader)
 static void destroy(struct reader *reader)
 {
     struct chrome_reader *self = (struct chrome_reader *)reader;
-    reader_free(reader);
+
     event_stream_free(&self->stream);
-    map_free(&self->ops);
-    map_free(&self->tracks);
-    map_free(&self->counters);
+    map_free(&self->dialect_notes);
     map_free(&self->notes_index);
     vector_free(&self->placements);
     vector_free(&self->notes);
-    free(self);
+    reader_destroy(reader);
 }
 
 const struct format chrome_format = {
@@ -103,6 +120,7 @@ const struct format chrome_format = {
     .prescan = prescan,
     .free_prescan = free_prescan,
     .feed = feed,
+    .place = place,
     .finish = finish,
     .describe = chrome_describe,
     .destroy = destroy,

@@ -1,13 +1,15 @@
 /* The reader of Chrome traces, and what a producer's dialect may decide for it. */
 #pragma once
 
+#include "reader.h"
+
 #include <proftop/formats/event_stream.h>
-#include <proftop/formats/format.h>
 
 /* What slices of one name and category are, and where they go. */
 struct meaning {
     struct op op;
     enum track_kind track_kind;
+    bool has_step;        /* its args give one, which is in op.number */
     bool spans_recording; /* it is bookkeeping, and not drawn */
     atom device_family;   /* "GPU" */
     atom thread_name;     /* for a thread on which it runs */
@@ -27,19 +29,42 @@ struct op_placement {
     atom device_family, thread_name;
 };
 
+enum { PHASE_NOT_SHOWN = '?' };
+
+struct chrome_reader;
+
+/* A producer's own use of the format. Kineto's needs no row: its categories say it all. */
+struct dialect {
+    const char *name;
+    /* Sees metadata, and the first events. A later match replaces an earlier one. */
+    bool (*recognises)(struct chrome_reader *self, const struct trace_event *event,
+                       const struct event_value *values);
+    /* Rewrites an event other than metadata as the format meant it. */
+    void (*adjust)(struct chrome_reader *self, struct trace_event *event,
+                   const struct event_value *values);
+    /* Optional. Runs once for each name and category of slice. */
+    void (*interpret)(struct chrome_reader *self, const struct trace_event *event,
+                      struct meaning *meaning);
+    void (*describe)(const struct chrome_reader *self, struct track *track); /* optional */
+    void (*finish)(struct chrome_reader *self);                              /* optional */
+};
+
+extern const struct dialect sagemaker_dialect, horovod_dialect, timeline_dialect, xprof_dialect;
+
 struct chrome_reader {
     struct reader reader;
     struct event_sink sink;
     struct event_stream stream;
-    struct map ops, tracks, counters, notes_index;
+    atom path;
+    const struct dialect *dialect; /* NULL for plain Chrome and Kineto */
+    struct map dialect_notes, notes_index;
     VECTOR(struct op_placement) placements; /* per op */
     VECTOR(struct track_notes) notes;
     uint32_t last_track;
-    uint64_t phased_events;
+    uint64_t phased_events, timed_events;
     bool is_kineto;
     struct kineto_names {
-        atom memory, device_type, device_id, bytes, total_allocated, launch_flows[3], old_flow,
-            launch;
+        atom memory, launch_flows[3], old_flow, launch;
     } kineto;
 };
 
@@ -49,7 +74,13 @@ void chrome_add_events(struct chrome_reader *self, const struct event_batch *bat
 uint32_t chrome_find_counter(const struct chrome_reader *self, struct map_key key);
 uint32_t chrome_add_counter(struct chrome_reader *self, struct map_key key, struct counter counter);
 
+/* NaN when the event has no such numeric arg. */
+double value_named(const struct trace_event *event, const struct event_value *values,
+                   const char *key);
+
 /* chrome_tracks.c */
+atom chrome_process_name(const struct chrome_reader *self, int64_t process);
+atom chrome_thread_name(const struct chrome_reader *self, int64_t process, int64_t thread);
 uint32_t chrome_track(struct chrome_reader *self, int64_t process, int64_t thread,
                       enum track_kind kind);
 void chrome_note_metadata(struct chrome_reader *self, const struct trace_event *event,
@@ -59,7 +90,8 @@ void chrome_note_placement(struct chrome_reader *self, const struct trace_event 
 void chrome_describe(const struct reader *reader, struct draft *draft);
 
 /* chrome_args.c */
-bool chrome_read_arguments(struct stream *stream, argument_list *arguments, struct error *error);
+bool chrome_read_arguments(const struct argument_query *query, argument_list *arguments,
+                           struct error *error);
 
 /* kineto.c: PyTorch's dialect */
 void kineto_start(struct chrome_reader *self, const char *path);
@@ -71,3 +103,6 @@ bool kineto_take_instant(struct chrome_reader *self, const struct trace_event *e
                          const struct event_value *values);
 /* Launch flows repeat what correlation ids say more reliably. */
 bool kineto_is_launch_flow(const struct chrome_reader *self, const struct trace_event *event);
+
+/* sagemaker.c: 0 unless the name is that of a profile's anchor file. */
+int64_t sagemaker_folder_base(const char *path);

@@ -18,14 +18,15 @@ static void add_members(struct json_value object, argument_list *arguments)
         vector_push(arguments, (struct argument){text_of(key), text_of(value)});
 }
 
-bool chrome_read_arguments(struct stream *stream, argument_list *arguments, struct error *error)
+bool chrome_read_arguments(const struct argument_query *query, argument_list *arguments,
+                           struct error *error)
 {
     struct buffer text = {0};
     struct json_value event, key, value;
     enum scan_result result = SCAN_NEEDS_MORE;
     for (size_t wanted = FIRST_READ; result == SCAN_NEEDS_MORE && wanted <= LONGEST_EVENT;
          wanted *= 2) {
-        size_t got = stream_read(stream, buffer_room(&text, wanted), wanted);
+        size_t got = stream_read(query->stream, buffer_room(&text, wanted), wanted);
         buffer_resize(&text, text.length + got);
         result = got && *text.data == '{'
                      ? json_read_container(text.data, text.data + text.length, &event)

@@ -3,20 +3,33 @@
 
 #include <proftop/base/hash.h>
 
+#include <math.h>
 #include <string.h>
 
 enum form { FORM_SLICE, FORM_INSTANT, FORM_ASYNC };
 
+double value_named(const struct trace_event *event, const struct event_value *values,
+                   const char *key)
+{
+    for (uint32_t i = 0; i < event->value_count; i++)
+        if (strcmp(atom_text(values[i].key), key) == 0)
+            return values[i].number;
+    return NAN;
+}
+
 static uint32_t add_op(struct chrome_reader *self, const struct trace_event *event, enum form form,
                        atom shape)
 {
-    atom name = event->name ? event->name : atom_from("(unnamed)");
-    struct meaning meaning = {
-        .op = {name, name, name, name, event->category, shape, .side = SIDE_HOST},
-        .track_kind = TRACK_THREAD,
-    };
-    if (form == FORM_SLICE) {
+    struct meaning meaning = {op_named(event->name, event->category), TRACK_THREAD,
+                              event->flags & EVENT_HAS_NOTED_ARGS};
+    meaning.op.shape = shape;
+    meaning.op.number = meaning.has_step ? event->step : 0;
+    if (form == FORM_SLICE && self->dialect && self->dialect->interpret) {
+        self->dialect->interpret(self, event, &meaning);
+    } else if (form == FORM_SLICE) {
         self->is_kineto |= kineto_interpret(&meaning);
+        if (self->is_kineto)
+            self->reader.facts.format = atom_from("pytorch");
     } else {
         meaning.op.side = SIDE_NONE;
         meaning.op.role = form == FORM_ASYNC ? ROLE_ANNOTATION : ROLE_MARKER;
@@ -33,11 +46,13 @@ static uint32_t add_op(struct chrome_reader *self, const struct trace_event *eve
 static uint32_t op_of(struct chrome_reader *self, const struct trace_event *event, enum form form)
 {
     atom shape = form == FORM_SLICE ? event->detail : NO_ATOM;
-    struct map_key key = {(uint64_t)event->name << 32 | event->category, shape, form};
-    uint32_t op = map_get(&self->ops, key);
+    uint64_t step = event->flags & EVENT_HAS_NOTED_ARGS ? (uint64_t)event->step + 1 : 0;
+    struct map_key key = {(uint64_t)event->name << 32 | event->category,
+                          (uint64_t)shape << 32 | form, step};
+    uint32_t op = map_get(&self->reader.ops, key);
     if (op == NO_INDEX) {
         op = add_op(self, event, form, shape);
-        map_put(&self->ops, key, op);
+        map_put(&self->reader.ops, key, op);
     }
     return op;
 }
@@ -91,7 +106,7 @@ static void add_complete(struct chrome_reader *self, const struct trace_event *e
         correlation_list *list = added->side == SIDE_HOST ? &draft->launches : &draft->launched;
         vector_push(list, (struct correlation){event->correlation, slice});
     }
-    if (event->bytes > 0 && added->side == SIDE_DEVICE)
+    if (event->bytes > 0 && !(event->flags & EVENT_HAS_NOTED_ARGS) && added->side == SIDE_DEVICE)
         vector_push(&draft->sizes, (struct slice_size){slice, event->bytes});
     add_bound_flow(self, event, track, slice);
 }
@@ -137,7 +152,7 @@ static void add_flow_point(struct chrome_reader *self, const struct trace_event 
                                                   : FLOW_FINISH;
     bool binds_to_next = stage == FLOW_FINISH && !(event->flags & EVENT_BINDS_ENCLOSING);
     struct map_key stream = {(uint64_t)event->process, (uint64_t)event->thread, TRACK_STREAM};
-    uint32_t track = map_get(&self->tracks, stream);
+    uint32_t track = map_get(&self->reader.tracks, stream);
     if (track == NO_INDEX)
         track = chrome_track(self, event->process, event->thread, TRACK_THREAD);
     vector_push(&self->reader.draft.flow_points,
@@ -147,14 +162,14 @@ static void add_flow_point(struct chrome_reader *self, const struct trace_event 
 
 uint32_t chrome_find_counter(const struct chrome_reader *self, struct map_key key)
 {
-    return map_get(&self->counters, key);
+    return map_get(&self->reader.counters, key);
 }
 
 uint32_t chrome_add_counter(struct chrome_reader *self, struct map_key key, struct counter counter)
 {
     uint32_t index = (uint32_t)self->reader.draft.counters.count;
     vector_push(&self->reader.draft.counters, counter);
-    map_put(&self->counters, key, index);
+    map_put(&self->reader.counters, key, index);
     return index;
 }
 
@@ -238,8 +253,56 @@ static bool is_drawn_phase(char phase)
     return phase == 'X' || strchr("fsBEbeSFtCiIRnTp", phase);
 }
 
+static void look_for_dialect(struct chrome_reader *self, const struct trace_event *event,
+                             const struct event_value *values)
+{
+    static const struct dialect *const dialects[] = {&sagemaker_dialect, &horovod_dialect,
+                                                     &timeline_dialect, &xprof_dialect};
+    if (self->is_kineto || (self->dialect && self->dialect != &sagemaker_dialect))
+        return;
+    for (size_t i = 0; i < COUNT_OF(dialects); i++) {
+        if (dialects[i]->recognises(self, event, values)) {
+            self->dialect = dialects[i];
+            self->reader.facts.format = atom_from(dialects[i]->name);
+            return;
+        }
+    }
+}
+
+/* Afterwards, only a dialect's step markers have noted args. */
+static void adjust(struct chrome_reader *self, struct trace_event *event,
+                   const struct event_value *values)
+{
+    double step = self->dialect ? value_named(event, values, "step_num") : NAN;
+    if (fabs(step) < 4e18)
+        event->step = (int64_t)step;
+    else
+        event->flags &= (uint16_t)~EVENT_HAS_NOTED_ARGS;
+    if (self->dialect)
+        self->dialect->adjust(self, event, values);
+}
+
+static void add_event(struct chrome_reader *self, const struct trace_event *event,
+                      const struct event_value *values)
+{
+    struct trace_event adjusted;
+    if (self->dialect || event->flags & EVENT_HAS_NOTED_ARGS) {
+        adjusted = *event;
+        adjust(self, &adjusted, values);
+        event = &adjusted;
+    }
+    self->timed_events++;
+    if (!is_drawn_phase(event->phase))
+        self->reader.facts.skipped_events++;
+    else if (event->flags & EVENT_HAS_TIME)
+        add_timed(self, event, values);
+    else
+        lose(self, event, "an event with a missing or impossible ts was dropped");
+}
+
 void chrome_add_events(struct chrome_reader *self, const struct event_batch *batch)
 {
+    enum { EVENTS_THAT_TELL_A_DIALECT = 64 };
     static const struct event_value no_values[1];
     vector_each (event, &batch->events) {
         const struct event_value *values =
@@ -247,17 +310,13 @@ void chrome_add_events(struct chrome_reader *self, const struct event_batch *bat
         if (event->repairs)
             warn_of_repairs(self, event);
         self->phased_events += event->phase != 0;
-        if (!event->phase) {
-            if (event->flags & EVENT_HAS_MEMBERS)
-                lose(self, event, "an event with no phase was dropped");
-        } else if (event->phase == 'M') {
+        if (event->phase == 'M' || self->timed_events < EVENTS_THAT_TELL_A_DIALECT)
+            look_for_dialect(self, event, values);
+        if (event->phase == 'M')
             chrome_note_metadata(self, event, values);
-        } else if (!is_drawn_phase(event->phase)) {
-            self->reader.facts.skipped_events++;
-        } else if (event->flags & EVENT_HAS_TIME) {
-            add_timed(self, event, values);
-        } else {
-            lose(self, event, "an event with a missing or impossible ts was dropped");
-        }
+        else if (event->phase)
+            add_event(self, event, values);
+        else if (event->flags & EVENT_HAS_MEMBERS)
+            lose(self, event, "an event with no phase was dropped");
     }
 }

@@ -18,7 +18,7 @@ uint32_t chrome_track(struct chrome_reader *self, int64_t process, int64_t threa
             return self->last_track;
     }
     struct map_key key = {(uint64_t)process, (uint64_t)thread, kind};
-    self->last_track = map_get_or_put(&self->tracks, key, tracks->count);
+    self->last_track = map_get_or_put(&self->reader.tracks, key, tracks->count);
     if (self->last_track == tracks->count)
         vector_push(tracks, (struct track){.kind = kind, .process = process, .thread = thread});
     return self->last_track;
@@ -46,6 +46,16 @@ static struct track_notes notes_on(const struct chrome_reader *self, struct map_
 {
     uint32_t index = map_get(&self->notes_index, key);
     return index == NO_INDEX ? (struct track_notes){0} : self->notes.items[index];
+}
+
+atom chrome_process_name(const struct chrome_reader *self, int64_t process)
+{
+    return notes_on(self, process_key(process)).name;
+}
+
+atom chrome_thread_name(const struct chrome_reader *self, int64_t process, int64_t thread)
+{
+    return notes_on(self, thread_key(process, thread)).name;
 }
 
 static atom trimmed(atom text)
@@ -144,5 +154,7 @@ void chrome_describe(const struct reader *reader, struct draft *draft)
         track->thread_order = order_of(thread, track->thread);
         if (self->is_kineto && !track->device && strcmp(atom_text(track->name), "main") == 0)
             track->thread_order = INT64_MIN;
+        if (self->dialect && self->dialect->describe)
+            self->dialect->describe(self, track);
     }
 }

@@ -38,7 +38,8 @@ void take_values(struct event_fields *fields, struct event_batch *batch)
 {
     struct trace_event *event = &fields->event;
     struct json_value key, value;
-    event->detail = event->phase == 'C' && fields->id.text ? json_atom(fields->id) : NO_ATOM;
+    if (event->phase == 'C')
+        event->detail = fields->id.text ? json_atom(fields->id) : NO_ATOM;
     event->first_value = (uint32_t)batch->values.count;
     for (const char *cursor = NULL; json_next_member(fields->args, &cursor, &key, &value);) {
         double number = NAN;

@@ -39,13 +39,15 @@ HOT const char *scan_args(struct scan *scan, const char *at, struct event_fields
         at = at ? scan_separator(scan, at, '}') : NULL;
         if (!at)
             return NULL;
-        if (KEY_IS(key, "correlation")) {
+        if (KEY_IS(key, "correlation") || KEY_IS(key, "correlation_id")) {
             if (digits_to_integer(value.text, value.length, &event->correlation))
                 event->flags |= EVENT_HAS_CORRELATION;
         } else if (KEY_IS(key, "Input Dims") || KEY_IS(key, "Input dims")) {
             event->detail = atom_from_bytes(value.text, value.length);
         } else if (KEY_IS(key, "bytes")) {
             digits_to_integer(value.text, value.length, &event->bytes);
+        } else if (KEY_IS(key, "step_num") || KEY_IS(key, "thread_id")) {
+            event->flags |= EVENT_HAS_NOTED_ARGS;
         }
     }
     fields->args = (struct json_value){start, (size_t)(at + 1 - start), JSON_OBJECT};
@@ -112,7 +114,7 @@ static SCANNING enum scan_result scan_event(const char **cursor, const char *end
     if (!after)
         return scan_failure(&scan);
     char phase = fields.event.phase;
-    if (phase == 'C' || phase == 'M' || phase == 'i')
+    if (phase == 'C' || phase == 'M' || phase == 'i' || fields.event.flags & EVENT_HAS_NOTED_ARGS)
         take_values(&fields, batch);
     fields.event.repairs = (uint8_t)scan.repairs;
     vector_push(&batch->events, fields.event);

@@ -39,6 +39,26 @@ bool json_next_member(struct json_value object, const char **cursor, struct json
     return json_read_member(cursor, object.text + object.length, key, value) == SCAN_DONE;
 }
 
+bool json_next_element(struct json_value array, const char **cursor, struct json_value *value)
+{
+    if (array.kind != JSON_ARRAY)
+        return false;
+    struct scan scan = {.end = array.text + array.length};
+    const char *at = skip_space(*cursor ? *cursor : array.text + 1);
+    at = *at == ']' ? NULL : scan_value(&scan, at, true, value);
+    *cursor = at ? scan_separator(&scan, at, ']') : NULL;
+    return *cursor;
+}
+
+struct json_value json_member(struct json_value object, const char *name)
+{
+    struct json_value key, value;
+    for (const char *cursor = NULL; json_next_member(object, &cursor, &key, &value);)
+        if (json_is(key, name))
+            return value;
+    return (struct json_value){"", 0, JSON_WORD};
+}
+
 enum scan_result json_read_container(const char *text, const char *end, struct json_value *value)
 {
     struct scan scan = {.end = end};

@@ -1,7 +1,6 @@
 /* The dialect of PyTorch's profiler, Kineto, from 2021 on. */
 #include "chrome.h"
 
-#include <proftop/base/cpp_name.h>
 #include <proftop/base/decimal.h>
 #include <proftop/base/text.h>
 
@@ -49,7 +48,7 @@ static const char BACKWARD_PREFIX[] = "autograd::engine::evaluate_function: ";
 /* WORKER.TIME.pt.trace.json, where TIME is in ns, or in ms in 2021. */
 static void read_file_name(struct file_facts *facts, const char *path)
 {
-    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    const char *name = base_name(path);
     const char *suffix = strstr(name, ".pt.trace.json");
     const char *dot = suffix ? memrchr(name, '.', (size_t)(suffix - name)) : NULL;
     size_t digits = dot ? (size_t)(suffix - dot - 1) : 0;
@@ -59,16 +58,17 @@ static void read_file_name(struct file_facts *facts, const char *path)
         return;
     facts->worker = atom_from_bytes(name, (size_t)(dot - name));
     facts->written_ns = time;
+    /* The default name is HOST_PID. */
+    const char *pid = memrchr(name, '_', (size_t)(dot - name));
+    if (pid && pid + 2 < dot && pid + 1 + strspn(pid + 1, "0123456789") == dot)
+        facts->host = atom_from_bytes(name, (size_t)(pid - name));
 }
 
 void kineto_start(struct chrome_reader *self, const char *path)
 {
     self->kineto = (struct kineto_names){
         .memory = atom_from("[memory]"),
-        .device_type = atom_from("Device Type"),
-        .device_id = atom_from("Device Id"),
-        .bytes = atom_from("Bytes"),
-        .total_allocated = atom_from("Total Allocated"),
+
         .launch_flows = {atom_from("ac2g"), atom_from("async_gpu"), atom_from("async_cpu_to_gpu")},
         .old_flow = atom_from("async"),
         .launch = atom_from("launch"),
@@ -98,6 +98,9 @@ static void read_device_properties(struct file_facts *facts, struct json_value v
         cJSON_GetStringValue(cJSON_GetObjectItem(cJSON_GetArrayItem(devices, 0), "name"));
     if (model)
         facts->device_model = atom_from(model);
+    facts->device_memory = fmax(
+        cJSON_GetNumberValue(cJSON_GetObjectItem(cJSON_GetArrayItem(devices, 0), "totalGlobalMem")),
+        0);
     cJSON_Delete(devices);
 }
 
@@ -109,17 +112,10 @@ void kineto_read_header(struct chrome_reader *self, struct json_value key, struc
             decimal_to_integer(value.text, value.length, 0, &facts->base_ns) && facts->base_ns > 0;
     else if (json_is(key, "distributedInfo"))
         read_distributed_info(facts, value);
+    else if (json_is(key, "host_name"))
+        facts->host = json_atom(value);
     else if (json_is(key, "deviceProperties"))
         read_device_properties(facts, value);
-}
-
-static atom short_kernel_name(const char *name)
-{
-    struct buffer label = {0};
-    cpp_name_shorten(&label, name);
-    atom id = atom_from(buffer_text(&label));
-    buffer_free(&label);
-    return id;
 }
 
 static void interpret_device_work(struct meaning *meaning, const char *name)
@@ -129,11 +125,7 @@ static void interpret_device_work(struct meaning *meaning, const char *name)
     if (op->role == ROLE_COPY)
         return;
     if (strcmp(atom_text(meaning->device_family), "MTIA") != 0) {
-        op->label = op->row_label = short_kernel_name(name);
-        if (strncasecmp(atom_text(op->label), "nccl", 4) == 0 ||
-            strncasecmp(atom_text(op->label), "rccl", 4) == 0 ||
-            starts_with(atom_text(op->label), "mscclKernel") || strstr(name, "ncclKernel"))
-            op->role = ROLE_COMMUNICATION;
+        op_make_kernel(op);
     } else if (starts_with(name, "event_wait") || starts_with(name, "event_record")) {
         op->side = SIDE_NONE;
         op->role = ROLE_SYNC;
@@ -150,11 +142,10 @@ static void interpret_host_op(struct meaning *meaning, const char *name)
     op->merges_with_parent = true;
     op->owns_all_launches = op->role == ROLE_ANNOTATION;
     if (starts_with(name, STEP_PREFIX) &&
-        digits_to_integer(after_hash, strlen(after_hash), &op->step)) {
-        op->role = ROLE_STEP;
-        op->label = atom_printf("step %s", after_hash);
+        digits_to_integer(after_hash, strlen(after_hash), &op->number)) {
+        op_make_step(op, op->number, NO_ATOM);
         op->row_name = op->row_label = atom_from("ProfilerStep*");
-        op->owns_all_launches = true;
+
         meaning->thread_name = atom_from("main");
     } else if (starts_with(name, "enumerate(Data")) {
         op->role = ROLE_INPUT;
@@ -199,15 +190,6 @@ bool kineto_interpret(struct meaning *meaning)
     return true;
 }
 
-static double value_named(const struct trace_event *event, const struct event_value *values,
-                          atom key)
-{
-    for (uint32_t i = 0; i < event->value_count; i++)
-        if (values[i].key == key)
-            return values[i].number;
-    return NAN;
-}
-
 static atom pool_name(int type, int id, bool accumulates)
 {
     enum { CPU = 0, CUDA = 1, HIP = 6 };
@@ -223,10 +205,10 @@ static atom pool_name(int type, int id, bool accumulates)
 static bool add_memory_reading(struct chrome_reader *self, const struct trace_event *event,
                                const struct event_value *values)
 {
-    double type = value_named(event, values, self->kineto.device_type);
-    double id = value_named(event, values, self->kineto.device_id);
-    double total = value_named(event, values, self->kineto.total_allocated);
-    double value = isnan(total) ? value_named(event, values, self->kineto.bytes) : total;
+    double type = value_named(event, values, "Device Type");
+    double id = value_named(event, values, "Device Id");
+    double total = value_named(event, values, "Total Allocated");
+    double value = isnan(total) ? value_named(event, values, "Bytes") : total;
     if (!(fabs(type) < 1e6 && fabs(id) < 1e6) || !isfinite(value))
         return false;
     struct map_key key = {(uint64_t)(int64_t)type, (uint64_t)(int64_t)id,
@@ -236,7 +218,7 @@ static bool add_memory_reading(struct chrome_reader *self, const struct trace_ev
         counter =
             chrome_add_counter(self, key,
                                (struct counter){.name = pool_name((int)type, (int)id, isnan(total)),
-                                                .in_bytes = true,
+                                                .unit = atom_from("B"),
                                                 .accumulates = isnan(total)});
     draft_add_reading(&self->reader.draft, counter, (struct reading){event->time, value});
     return true;

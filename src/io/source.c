@@ -1,38 +1,24 @@
-#include <proftop/io/source.h>
+#include "origin.h"
 
-#include <proftop/io/spool.h>
-
-#include <errno.h>
-#include <fcntl.h>
-#include <poll.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-enum { CHECKPOINT_SPACING = 16 << 20, MOST_GZIP_LAYERS = 4, PIPE_PATIENCE_MS = 100 };
+enum { CHECKPOINT_SPACING = 16 << 20, MOST_LAYERS = 4 };
 
 enum encoding { UTF_8, UTF_16_LE, UTF_16_BE };
 
-/* All but `progress` and the contents of the indexes are fixed by the first source_open. */
+/* The layers and the encoding are fixed by the first source_open. */
 struct source {
-    char *path;
-    bool rereadable, opened;
-    struct stat as_first_read;
-    int pipe; /* -1 for a file */
-    struct spool *spool;
-    int gzip_layers;
+    atomic_int references;
+    struct origin origin;
+    struct source *archive; /* for a member, in place of the origin */
+    uint64_t member_index;
+    struct archive_cursor *lent_cursor;
+
+    bool opened;
+    int layer_count;
+    bool layer_is_gzip[MOST_LAYERS];
     enum encoding encoding;
     struct gzip_index outer_gzip, inner_gzip;
-    atomic_uint_least64_t progress;
-};
-
-/* The bottom of a stack. It uses pread and not mmap, since a file can shrink under us. */
-struct raw {
-    struct stream stream;
-    struct source *source;
-    int file;
-    uint64_t offset;
-    bool leading; /* the one stream that takes new bytes from a pipe and counts progress */
 };
 
 struct source *source_create(const char *path, const struct source_options *options)
@@ -41,140 +27,50 @@ struct source *source_create(const char *path, const struct source_options *opti
     const struct inflater *inflater = options->inflater ? options->inflater : fastest_inflater();
     uint64_t spacing =
         options->checkpoint_spacing ? options->checkpoint_spacing : CHECKPOINT_SPACING;
-    source->path = duplicate_string(path);
-    source->rereadable = options->rereadable;
-    source->pipe = -1;
+    source->references = 1;
+    origin_init(&source->origin, path, options->rereadable);
     gzip_index_init(&source->outer_gzip, inflater, options->rereadable ? spacing : 0);
     gzip_index_init(&source->inner_gzip, inflater, 0);
     return source;
 }
 
-void source_destroy(struct source *source)
+struct source *source_create_member(struct source *archive, uint64_t index,
+                                    struct archive_cursor *cursor)
 {
-    if (source->pipe >= 0)
-        close(source->pipe);
-    spool_destroy(source->spool);
+    struct source *source =
+        source_create("", &(struct source_options){.inflater = archive->outer_gzip.inflater});
+    source->archive = source_retain(archive);
+    source->member_index = index;
+    source->lent_cursor = cursor;
+    return source;
+}
+
+struct source *source_retain(struct source *source)
+{
+    source->references++;
+    return source;
+}
+
+void source_release(struct source *source)
+{
+    if (!source || --source->references)
+        return;
+    source_release(source->archive);
+    origin_free(&source->origin);
     gzip_index_free(&source->outer_gzip);
     gzip_index_free(&source->inner_gzip);
-    free(source->path);
     free(source);
 }
 
-static size_t read_file(struct raw *raw, uint64_t offset, char *out, size_t size, atom *problem)
+static struct stream *add_layer(struct source *source, struct stream *stream, int layer,
+                                const atomic_bool *cancel)
 {
-    size_t done = 0;
-    while (done < size) {
-        ssize_t got = pread(raw->file, out + done, size - done, (off_t)(offset + done));
-        if (got < 0 && errno == EINTR)
-            continue;
-        if (got < 0)
-            *problem = atom_printf("reading failed: %s", strerror(errno));
-        if (got <= 0)
-            break;
-        done += (size_t)got;
-    }
-    return done;
-}
-
-static size_t read_pipe(struct raw *raw, char *out, size_t size)
-{
-    struct source *source = raw->source;
-    size_t kept = source->spool ? spool_read(source->spool, raw->offset, out, size) : 0;
-    if (kept || !raw->leading)
-        return kept;
-    struct pollfd waiting = {.fd = source->pipe, .events = POLLIN};
-    bool ready = poll(&waiting, 1, PIPE_PATIENCE_MS) > 0;
-    ssize_t got = ready ? read(source->pipe, out, size) : -1;
-    if (got < 0 && (!ready || errno == EAGAIN || errno == EINTR))
-        raw->stream.state = STREAM_STALLED;
-    else if (got < 0)
-        raw->stream.problem = atom_printf("reading failed: %s", strerror(errno));
-    else if (source->spool)
-        spool_append(source->spool, out, (size_t)got);
-    return got < 0 ? 0 : (size_t)got;
-}
-
-static size_t pull_raw(struct stream *stream, char *out, size_t size)
-{
-    struct raw *raw = (struct raw *)stream;
-    size_t got = raw->file >= 0 ? read_file(raw, raw->offset, out, size, &stream->problem)
-                                : read_pipe(raw, out, size);
-    if (!got && stream->state == STREAM_FLOWING)
-        stream->state = STREAM_ENDED;
-    raw->offset += got;
-    if (raw->leading)
-        raw->source->progress += got;
-    return got;
-}
-
-static void destroy_raw(struct stream *stream)
-{
-    struct raw *raw = (struct raw *)stream;
-    if (raw->file >= 0)
-        close(raw->file);
-    free(raw);
-}
-
-static struct stream *raw_stream(struct source *source, int file, uint64_t offset, bool leading)
-{
-    struct raw *raw = allocate(1, sizeof *raw);
-    *raw = (struct raw){{.pull = pull_raw, .destroy = destroy_raw}, source, file, offset, leading};
-    return &raw->stream;
-}
-
-static bool is_as_first_read(const struct source *source, const struct stat *now,
-                             struct error *error)
-{
-    const struct stat *then = &source->as_first_read;
-    if (now->st_dev == then->st_dev && now->st_ino == then->st_ino &&
-        now->st_size == then->st_size && now->st_mtim.tv_sec == then->st_mtim.tv_sec &&
-        now->st_mtim.tv_nsec == then->st_mtim.tv_nsec)
-        return true;
-    return fail(error, "the file has changed since it was read");
-}
-
-bool source_is_unchanged(struct source *source, struct error *error)
-{
-    struct stat now;
-    if (source->pipe >= 0)
-        return true;
-    if (stat(source->path, &now) != 0)
-        return fail(error, "%s", strerror(errno));
-    return is_as_first_read(source, &now, error);
-}
-
-/* Sets `*file` to -1 for a pipe, which stays open with the source. */
-static bool open_file(struct source *source, int *file, struct error *error)
-{
-    struct stat now = {0};
-    *file = -1;
-    if (source->pipe >= 0)
-        return source->spool || fail(error, "a pipe can be read only once");
-    bool is_stdin = strcmp(source->path, "-") == 0;
-    int opened =
-        is_stdin ? dup(STDIN_FILENO) : open(source->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (opened < 0)
-        return fail(error, "%s", strerror(errno));
-    fstat(opened, &now);
-    if (source->opened && !is_as_first_read(source, &now, error)) {
-        close(opened);
-        return false;
-    }
-    if (!source->opened)
-        source->as_first_read = now;
-    if (S_ISREG(now.st_mode) && !is_stdin) {
-        *file = opened;
-    } else {
-        source->pipe = opened;
-        source->spool = source->rereadable ? spool_create() : NULL;
-    }
-    return true;
-}
-
-static struct stream *add_gzip(struct source *source, struct stream *stream, int layer)
-{
-    struct gzip_index *index = layer ? &source->inner_gzip : &source->outer_gzip;
-    return gzip_stream(stream, index, (struct gzip_checkpoint){0});
+    if (source->layer_is_gzip[layer])
+        return gzip_stream(stream, layer ? &source->inner_gzip : &source->outer_gzip,
+                           (struct gzip_checkpoint){0});
+    while (!stream_peek(stream) && !*cancel)
+        continue;
+    return unpacking_stream(stream, cancel);
 }
 
 static struct stream *add_transcoding(const struct source *source, struct stream *stream)
@@ -198,30 +94,53 @@ static struct stream *detect_layers(struct source *source, struct stream *stream
     for (;;) {
         while (!stream_peek(stream) && !*cancel)
             continue;
-        if (memcmp(stream->peeked, "\x1f\x8b", 2) != 0 || source->gzip_layers == MOST_GZIP_LAYERS)
+        bool is_gzip = memcmp(stream->peeked, "\x1f\x8b", 2) == 0;
+        if ((!is_gzip && !looks_packed(stream->peeked)) || source->layer_count == MOST_LAYERS)
             break;
-        stream = add_gzip(source, stream, source->gzip_layers++);
+        source->layer_is_gzip[source->layer_count] = is_gzip;
+        stream = add_layer(source, stream, source->layer_count++, cancel);
     }
-    source->encoding = detect_encoding(stream->peeked);
+    source->encoding =
+        stream->peeked_count == sizeof stream->peeked ? detect_encoding(stream->peeked) : UTF_8;
     source->opened = true;
     return add_transcoding(source, stream);
 }
 
-static struct stream *add_known_layers(struct source *source, struct stream *stream)
+static struct stream *add_known_layers(struct source *source, struct stream *stream,
+                                       const atomic_bool *cancel)
 {
-    for (int layer = 0; layer < source->gzip_layers; layer++)
-        stream = add_gzip(source, stream, layer);
+    for (int layer = 0; layer < source->layer_count; layer++)
+        stream = add_layer(source, stream, layer, cancel);
     return add_transcoding(source, stream);
+}
+
+/* An archive has no index to go by, so it is streamed again up to the member. */
+static struct stream *find_member(struct source *source, const atomic_bool *cancel,
+                                  struct error *error)
+{
+    struct stream *whole = source_reopen_at(source->archive, 0, cancel, error);
+    if (!whole)
+        return NULL;
+    struct archive_cursor *cursor = archive_cursor_open(whole, &(struct buffer){0}, cancel);
+    struct archive_member member;
+    atom problem = NO_ATOM;
+    for (uint64_t index = 0; archive_cursor_next(cursor, &member, &problem); index++)
+        if (index == source->member_index)
+            return archive_cursor_stream(cursor, true);
+    archive_cursor_close(cursor);
+    fail(error, "%s", problem ? atom_text(problem) : "the archive no longer holds it");
+    return NULL;
 }
 
 struct stream *source_open(struct source *source, const atomic_bool *cancel, struct error *error)
 {
-    int file;
-    if (!open_file(source, &file, error))
+    struct stream *stream = !source->archive ? origin_open(&source->origin, 0, true, error)
+                            : source->opened ? find_member(source, cancel, error)
+                                             : archive_cursor_stream(source->lent_cursor, false);
+    if (!stream)
         return NULL;
-    source->progress = 0;
-    struct stream *raw = raw_stream(source, file, 0, true);
-    return source->opened ? add_known_layers(source, raw) : detect_layers(source, raw, cancel);
+    return source->opened ? add_known_layers(source, stream, cancel)
+                          : detect_layers(source, stream, cancel);
 }
 
 static void skip(struct stream *stream, uint64_t count, const atomic_bool *cancel)
@@ -236,18 +155,18 @@ static void skip(struct stream *stream, uint64_t count, const atomic_bool *cance
 struct stream *source_reopen_at(struct source *source, uint64_t offset, const atomic_bool *cancel,
                                 struct error *error)
 {
-    int file;
-    if (!open_file(source, &file, error))
-        return NULL;
-    if (source->encoding == UTF_8 && source->gzip_layers == 0)
-        return raw_stream(source, file, offset, false);
-
     struct gzip_checkpoint from = {0};
-    if (source->encoding == UTF_8 && source->gzip_layers == 1)
+    if (source->encoding == UTF_8 && !source->archive && source->layer_count == 0)
+        return origin_open(&source->origin, offset, false, error);
+    if (source->encoding == UTF_8 && source->layer_count == 1)
         from = gzip_index_find(&source->outer_gzip, offset);
-    struct stream *stream = raw_stream(source, file, from.packed_offset, false);
+    struct stream *stream = source->archive
+                                ? find_member(source, cancel, error)
+                                : origin_open(&source->origin, from.packed_offset, false, error);
+    if (!stream)
+        return NULL;
     stream = from.state ? gzip_stream(stream, &source->outer_gzip, from)
-                        : add_known_layers(source, stream);
+                        : add_known_layers(source, stream, cancel);
     skip(stream, offset - from.text_offset, cancel);
     if (!*cancel)
         return stream;
@@ -256,26 +175,42 @@ struct stream *source_reopen_at(struct source *source, uint64_t offset, const at
     return NULL;
 }
 
-bool source_is_plain_file(const struct source *source)
+enum source_change source_check(struct source *source)
 {
-    return source->pipe < 0 && source->gzip_layers == 0 && source->encoding == UTF_8;
+    return origin_check(&source->origin);
 }
 
-size_t source_read_plain(struct stream *stream, uint64_t offset, char *out, size_t size,
-                         atom *problem)
+bool source_is_intact(struct source *source, struct error *error)
 {
-    struct raw *raw = (struct raw *)stream;
-    size_t got = read_file(raw, offset, out, size, problem);
-    raw->source->progress += got;
-    return got;
+    return source->archive ? source_is_intact(source->archive, error)
+                           : origin_is_intact(&source->origin, error);
+}
+
+void source_rename(struct source *source, const char *path)
+{
+    pthread_mutex_lock(&source->origin.lock);
+    source->origin.path = atom_from(path);
+    pthread_mutex_unlock(&source->origin.lock);
+}
+
+bool source_is_plain_file(const struct source *source)
+{
+    return source_can_resume(source) && source->layer_count == 0 && source->encoding == UTF_8;
+}
+
+bool source_can_resume(const struct source *source)
+{
+    return !source->archive && source->origin.pipe < 0 &&
+           (source->layer_count == 0 || (source->layer_count == 1 && source->layer_is_gzip[0]));
 }
 
 bool source_can_reread(const struct source *source)
 {
-    return source->pipe < 0 || source->spool;
+    return source->archive ? source_can_reread(source->archive)
+                           : source->origin.pipe < 0 || source->origin.spool;
 }
 
 uint64_t source_progress(const struct source *source)
 {
-    return source->progress;
+    return source->origin.progress;
 }

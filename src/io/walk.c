@@ -2,6 +2,7 @@
 
 #include <proftop/base/buffer.h>
 #include <proftop/base/span.h>
+#include <proftop/base/text.h>
 
 #include <dirent.h>
 #include <errno.h>
@@ -31,6 +32,7 @@ static void visit_folder(struct walk *walk, const char *path)
         add_unreadable(walk, path, strerror(errno), true);
         return;
     }
+    vector_push(&walk->folders, atom_from(path));
     const char *separator = path[strlen(path) - 1] == '/' ? "" : "/";
     for (int i = 0; i < count; i++) {
         struct buffer child = {0};
@@ -54,7 +56,8 @@ static void visit(struct walk *walk, const char *path, bool named_by_user)
 {
     struct stat status;
     if (stat(path, &status) != 0) {
-        add_unreadable(walk, path, strerror(errno), true);
+        /* In a folder, a link that dangles or a file that has just been renamed is no loss. */
+        add_unreadable(walk, path, strerror(errno), named_by_user || errno != ENOENT);
         return;
     }
     struct map_key identity = {status.st_dev, status.st_ino, 0};
@@ -62,12 +65,16 @@ static void visit(struct walk *walk, const char *path, bool named_by_user)
         return;
     map_put(&walk->seen, identity, 0);
 
+    if (named_by_user)
+        walk->root_length =
+            S_ISDIR(status.st_mode) ? strlen(path) + !ends_with(path, "/") : folder_length(path);
     if (S_ISDIR(status.st_mode))
         visit_folder(walk, path);
     else if (S_ISREG(status.st_mode) || named_by_user)
-        vector_push(&walk->files,
-                    (struct found_file){atom_from(path), (uint64_t)status.st_size,
-                                        modified_ns(&status), NO_ATOM, named_by_user});
+        vector_push(&walk->files, (struct found_file){atom_from(path), walk->root_length,
+                                                      (uint64_t)status.st_size, status.st_ino,
+                                                      modified_ns(&status), NO_ATOM, named_by_user,
+                                                      !S_ISREG(status.st_mode)});
     else
         add_unreadable(walk, path, "not a regular file", false);
 }
@@ -79,12 +86,14 @@ void walk_add(struct walk *walk, const char *path)
         visit(walk, path, true);
     } else if (map_get(&walk->seen, standard_input) == NO_INDEX) {
         map_put(&walk->seen, standard_input, 0);
-        vector_push(&walk->files, (struct found_file){.path = atom_from(path), .missed = true});
+        vector_push(&walk->files,
+                    (struct found_file){.path = atom_from(path), .missed = true, .is_pipe = true});
     }
 }
 
 void walk_free(struct walk *walk)
 {
     vector_free(&walk->files);
+    vector_free(&walk->folders);
     map_free(&walk->seen);
 }

@@ -2,11 +2,16 @@
  */
 #include "loading.h"
 
+#define each_entry(entry, loader)                                                             \
+    for (struct entry **slot = (loader)->entries.items, *entry;                               \
+         slot && slot < (loader)->entries.items + (loader)->entries.count && (entry = *slot); \
+         slot++)
+
 static uint64_t detail_size(const struct entry *entry)
 {
     uint64_t bytes = 0;
     vector_each (sealed, &entry->file.segments)
-        bytes += sealed->segment->detail_bytes;
+        bytes += span_is_empty(sealed->segment->extent) ? 0 : sealed->segment->detail_bytes;
     return bytes;
 }
 
@@ -17,7 +22,7 @@ static bool is_resident(const struct entry *entry)
 
 static bool can_drop(const struct entry *entry)
 {
-    return is_resident(entry) && entry->was_read && !entry->in_progress &&
+    return is_resident(entry) && detail_size(entry) && entry->was_read && !entry->job &&
            entry->need == NEED_NONE && source_can_reread(entry->source);
 }
 
@@ -33,7 +38,7 @@ void enforce_budget(struct loader *loader)
     for (;;) {
         struct entry *victim = NULL;
         uint64_t used = 0;
-        vector_each (entry, &loader->entries) {
+        each_entry (entry, loader) {
             used += is_resident(entry) ? detail_size(entry) : 0;
             if (can_drop(entry) && (!victim || is_less_useful(entry, victim)))
                 victim = entry;
@@ -53,10 +58,10 @@ void enforce_budget(struct loader *loader)
 static void mark_needs(struct loader *loader, const struct run *run, struct scope scope,
                        struct span drawn)
 {
-    vector_each (entry, &loader->entries)
+    each_entry (entry, loader)
         entry->need = NEED_NONE;
     vector_each (part, &run->parts) {
-        struct entry *entry = &loader->entries.items[part->file];
+        struct entry *entry = loader->entries.items[run->files.items[part->file].id];
         if (scope_cuts_part(scope, part))
             entry->need = NEED_TO_COUNT;
         else if (scope_has_part((struct scope){drawn, scope.workers}, part))
@@ -68,10 +73,10 @@ static void mark_needs(struct loader *loader, const struct run *run, struct scop
 static void ration_drawing(struct loader *loader)
 {
     uint64_t promised = 0;
-    vector_each (entry, &loader->entries)
+    each_entry (entry, loader)
         promised += entry->need == NEED_TO_COUNT ? detail_size(entry) : 0;
     for (int resident = 1; resident >= 0; resident--) {
-        vector_each (entry, &loader->entries) {
+        each_entry (entry, loader) {
             if (entry->need != NEED_TO_DRAW || is_resident(entry) != resident)
                 continue;
             if (promised && promised + detail_size(entry) > loader->options.max_memory)
@@ -89,11 +94,12 @@ void loader_focus(struct loader *loader, const struct run *run, struct scope sco
     loader->focus_count++;
     mark_needs(loader, run, scope, drawn);
     ration_drawing(loader);
-    vector_each (entry, &loader->entries) {
+    each_entry (entry, loader) {
         if (entry->need == NEED_NONE)
             continue;
         entry->last_needed = loader->focus_count;
-        if (!is_resident(entry) && !entry->queued && !entry->in_progress && !entry->cannot_reload)
+        if (!is_resident(entry) && !entry->queued && !entry->job && !entry->cannot_reload &&
+            !entry->is_gone)
             enqueue(loader, entry);
     }
     enforce_budget(loader);

@@ -7,7 +7,7 @@ enum { MOST_FILES_NAMED = 8 };
 void explain_empty_run(const struct run *run, const struct loader_options *options,
                        struct buffer *out)
 {
-    buffer_add(out, "no trace was found in ");
+    buffer_add(out, "no profile was found in ");
     for (size_t i = 0; i < options->path_count; i++) {
         buffer_add(out, i ? ", " : "");
         text_append_visible(out, options->paths[i]);

@@ -1,47 +1,32 @@
-/* The stages of one pass through a file, and how their results reach its entry. */
+/* The stages of one pass through a file. */
 #include "loading.h"
 
 #include <proftop/base/stopwatch.h>
 
+#include <string.h>
+
 enum {
+    GLANCE_SIZE = 4 << 10,
     HEAD_SIZE = 64 << 10,
+    DEEPEST_ARCHIVE = 4,
     FEWEST_SLICES_TO_CUT = 4096,
+    FEWEST_POINTS_TO_CUT = 32768,
     MOST_SLICES_TO_PREVIEW = 2 << 20, /* a preview is a copy */
     PREVIEW_COST_SHARE = 10,
 };
 
-#define PREVIEW_DELAY_NS (NS_PER_SECOND / 2)
-
-/* Takes over `file`. */
-static void publish(struct loader *loader, struct entry *entry, struct run_file file)
-{
-    file.path = entry->found.path;
-    file.size = MAX(entry->found.size, source_progress(entry->source));
-    if (!file.facts.written_ns)
-        file.facts.written_ns = entry->found.modified_ns;
-    pthread_mutex_lock(&loader->lock);
-    struct run_file replaced = entry->file;
-    entry->file = file;
-    entry->was_read = file.status != FILE_PENDING;
-    announce_change(loader);
-    pthread_mutex_unlock(&loader->lock);
-    run_file_clear(&replaced);
-}
+#define FIRST_PREVIEW_DELAY_NS (NS_PER_SECOND / 2)
 
 /* A file that was read before keeps its summary. */
-static void give_up(struct loader *loader, struct entry *entry, atom reason, bool worth_a_warning)
+static void give_up(struct loader *loader, const struct job *job, atom reason, bool worth_a_warning)
 {
-    if (!entry->was_read) {
-        struct run_file file = {.status = FILE_SKIPPED, .reason = reason, .facts.rank = NO_RANK};
-        if (worth_a_warning || entry->found.missed)
-            warn(&file.warnings, NO_OFFSET,
-                 atom_text(atom_printf("skipped: %s", atom_text(reason))));
-        publish(loader, entry, file);
+    if (!job->is_reload) {
+        publish_skipped(loader, job->entry, reason, worth_a_warning);
         return;
     }
     pthread_mutex_lock(&loader->lock);
-    entry->cannot_reload = true;
-    warn(&entry->file.warnings, NO_OFFSET,
+    job->entry->cannot_reload = true;
+    warn(&job->entry->file.warnings, NO_OFFSET,
          atom_text(atom_printf("slices dropped to save memory cannot be read again: %s",
                                atom_text(reason))));
     pthread_mutex_unlock(&loader->lock);
@@ -56,32 +41,76 @@ static void read_stream(struct stream *stream, struct block *block, size_t size)
     block->problem = stream_problem(stream);
 }
 
+static int archive_depth(const struct entry *entry)
+{
+    return entry->archive ? 1 + archive_depth(entry->archive) : 0;
+}
+
+/* A glance settles it for a binary file, such as a checkpoint. Text gets a longer look. */
+static atom detect_format(const struct loader *loader, struct job *job, struct block *head)
+{
+    const char *path = atom_text(job->found.path);
+    atom reason = NO_ATOM;
+    for (size_t size = GLANCE_SIZE; !loader->cancel; size = HEAD_SIZE) {
+        read_stream(job->stream, head, size);
+        if (looks_like_archive(&head->text))
+            return NO_ATOM;
+        bool is_last_look = head->state == STREAM_ENDED || head->text.length == HEAD_SIZE;
+        bool deserves_a_try =
+            head->state == STREAM_ENDED ||
+            (job->found.missed && (is_last_look || head->state == STREAM_STALLED));
+        job->format =
+            format_detect(&(struct file_head){&head->text, path, deserves_a_try}, &reason);
+        bool is_binary = memchr(head->text.data, 0, head->text.length) && !job->found.missed &&
+                         !strstr(path, "json") && !strstr(path, "tfevents");
+        if (job->format || is_last_look || is_binary)
+            break;
+    }
+    return reason;
+}
+
+static void start_listing(struct loader *loader, struct job *job)
+{
+    if (archive_depth(job->entry) == DEEPEST_ARCHIVE) {
+        give_up(
+            loader, job,
+            atom_printf("an archive inside %d others, which is past the limit", DEEPEST_ARCHIVE),
+            true);
+        return;
+    }
+    struct listing *listing = listing_create(
+        archive_cursor_open(job->stream, &job->ring[0].text, &loader->cancel), job->source);
+    job->stream = NULL;
+    pthread_mutex_lock(&loader->lock);
+    job->entry->listing = listing;
+    pthread_mutex_unlock(&loader->lock);
+}
+
 bool job_open(struct loader *loader, struct job *job)
 {
-    struct entry *entry = job->entry;
     struct block *head = &job->ring[0];
     struct error error;
-    atom reason = entry->found.problem;
-    if (reason) {
-        give_up(loader, entry, reason, false);
+    if (job->found.problem) {
+        give_up(loader, job, job->found.problem, false);
         return false;
     }
-    job->stream = source_open(entry->source, &loader->cancel, &error);
+    job->stream = source_open(job->source, &loader->cancel, &error);
     if (!job->stream) {
-        give_up(loader, entry, atom_from(error.message), true);
+        give_up(loader, job, atom_from(error.message), true);
         return false;
     }
-    do {
-        read_stream(job->stream, head, HEAD_SIZE);
-        job->format = format_detect(&head->text, &reason);
-    } while (!job->format && head->state == STREAM_STALLED && !loader->cancel);
-    if (!job->format) {
-        give_up(loader, entry, head->problem ? head->problem : reason, head->problem);
-        return false;
+    job->may_park &= source_can_resume(job->source);
+    atom reason = detect_format(loader, job, head);
+    if (job->format) {
+        job->reader = job->format->create(atom_text(job->found.path));
+        job->next_preview_ns = monotonic_ns() + FIRST_PREVIEW_DELAY_NS;
+    } else if (looks_like_archive(&head->text)) {
+        start_listing(loader, job);
+    } else {
+        give_up(loader, job, head->problem ? head->problem : reason,
+                head->problem && !job->may_park);
     }
-    job->reader = job->format->create(atom_text(entry->found.path));
-    job->next_preview_ns = monotonic_ns() + PREVIEW_DELAY_NS;
-    return true;
+    return job->format;
 }
 
 void job_read(const struct loader *loader, const struct job *job, struct block *block)
@@ -100,8 +129,14 @@ void job_read(const struct loader *loader, const struct job *job, struct block *
 
 static struct sealed seal(const struct job *job, struct draft *draft, warning_list *warnings)
 {
-    job->format->describe(job->reader, draft);
+    if (job->format->describe)
+        job->format->describe(job->reader, draft);
     return segment_seal(draft, warnings);
+}
+
+static void seal_for_good(struct job *job, struct draft *draft)
+{
+    vector_push(&job->segments, seal(job, draft, &job->sealing_warnings));
 }
 
 /* What is missing from a file that has not ended is no damage yet, so this gives no warnings. */
@@ -115,95 +150,151 @@ static struct sealed seal_a_copy(const struct job *job)
     return sealed;
 }
 
-/* Seals for good what lies before the last quiet moment, so that later previews stay small. */
+/* Seals for good what lies before the last quiet moment, so that later previews stay small. Many
+ * tracers write a slice when it ends, so the cut keeps back by twice the longest so far. */
 static bool try_to_cut(struct job *job, struct sealed preview)
 {
     struct draft *draft = &job->reader->draft, earlier;
-    if (!job->may_cut || preview.detail->count < FEWEST_SLICES_TO_CUT || !draft_can_split(draft))
+    if (job->cut_margin_ns >= TIME_LIMIT || preview.detail->count < FEWEST_SLICES_TO_CUT ||
+        !draft_can_split(draft))
         return false;
-    int64_t time = detail_last_quiet_time(preview.detail);
-    if (time <= draft->times.from)
+    for (size_t op = 0; op < preview.segment->ops.count; op++)
+        job->cut_margin_ns =
+            MAX(job->cut_margin_ns, MIN(preview.segment->totals[op].max_ns, TIME_LIMIT / 4) * 2);
+    int64_t time = detail_last_quiet_time(preview.detail,
+                                          MAX(draft->times.to - job->cut_margin_ns, -TIME_LIMIT));
+    if (time - draft->times.from <= span_length(draft->times) / 2)
         return false;
     draft_split(draft, time, &earlier);
     job->cut = time;
-    vector_push(&job->segments, seal(job, &earlier, &job->sealing_warnings));
+    seal_for_good(job, &earlier);
     return true;
 }
 
-static struct run_file file_so_far(const struct job *job)
+/* Takes over `last`. */
+static struct run_file file_so_far(const struct job *job, struct sealed last)
 {
-    struct run_file file = {.status = FILE_PENDING, .facts = job->reader->facts};
+    struct run_file file = {
+        .status = FILE_PENDING, .facts = job->reader->facts, .reason = job->reader->loss};
     vector_each (sealed, &job->segments)
         vector_push(&file.segments, sealed_retain(*sealed));
+    const struct segment *segment = last.segment;
+    if (span_is_empty(segment->extent) && span_is_empty(segment->series_extent) &&
+        segment->restart_step == NO_RESTART)
+        sealed_release(last);
+    else
+        vector_push(&file.segments, last);
     warnings_add_all(&file.warnings, &job->reader->warnings);
     warnings_add_all(&file.warnings, &job->sealing_warnings);
     return file;
 }
 
-static void add_unless_empty(struct run_file *file, struct sealed sealed)
+static void publish_with_notes(struct loader *loader, const struct job *job, struct run_file file)
 {
-    if (span_is_empty(sealed.segment->extent))
-        sealed_release(sealed);
-    else
-        vector_push(&file->segments, sealed);
+    const struct buffer *notes = &job->reader->argument_notes;
+    struct buffer *shared = &job->entry->argument_notes;
+    pthread_mutex_lock(&loader->lock);
+    if (notes->length > shared->length && !job->entry->is_gone)
+        buffer_append(shared, notes->data + shared->length, notes->length - shared->length);
+    pthread_mutex_unlock(&loader->lock);
+    publish(loader, job->entry, file);
 }
 
-static void show_preview(struct loader *loader, struct job *job, bool stalled)
+static void settle_status(struct run_file *file, const char *if_empty)
 {
+    file->status = !file->segments.count ? FILE_SKIPPED : file->reason ? FILE_PARTIAL : FILE_READ;
+    if (!file->segments.count && !file->reason)
+        file->reason = atom_from(if_empty);
+}
+
+static void show_preview(struct loader *loader, struct job *job, bool has_caught_up)
+{
+    struct draft *draft = &job->reader->draft, series;
     int64_t began = monotonic_ns();
+    if (draft_series_size(draft) >= FEWEST_POINTS_TO_CUT) {
+        draft_take_series(draft, &series);
+        seal_for_good(job, &series);
+    }
     struct sealed preview = seal_a_copy(job);
-    if (stalled && try_to_cut(job, preview)) {
+    if (has_caught_up && try_to_cut(job, preview)) {
         sealed_release(preview);
+        began = monotonic_ns();
         preview = seal_a_copy(job);
     }
-    struct run_file file = file_so_far(job);
-    add_unless_empty(&file, preview);
-    publish(loader, job->entry, file);
+    struct run_file file = file_so_far(job, preview);
+    file.is_growing = true;
+    file.warnings.count = file.segments.count ? file.warnings.count : 0;
+    if (job->drained)
+        settle_status(&file, "it holds nothing to show yet");
+    publish_with_notes(loader, job, file);
     job->has_news = false;
-    job->next_preview_ns =
-        began + MAX(PREVIEW_DELAY_NS, (monotonic_ns() - began) * PREVIEW_COST_SHARE);
+    job->next_preview_ns = began + MAX(job->drained ? 0 : FIRST_PREVIEW_DELAY_NS,
+                                       (monotonic_ns() - began) * PREVIEW_COST_SHARE);
+}
+
+/* The file is then read again, with a wider margin. */
+static bool check_cut(struct job *job)
+{
+    const struct draft *draft = &job->reader->draft;
+    if (job->cut == -TIME_LIMIT || (draft->times.from >= job->cut && draft_can_split(draft)))
+        return true;
+    job->cut_margin_ns =
+        draft_can_split(draft)
+            ? 2 * MIN(MAX(span_length(draft->times), job->cut_margin_ns), TIME_LIMIT / 2)
+            : TIME_LIMIT;
+    job->cut_too_early = true;
+    return false;
 }
 
 void job_merge(struct loader *loader, struct job *job, struct block *block)
 {
-    const struct draft *draft = &job->reader->draft;
-    job->format->feed(job->reader, &block->text, block->prescan);
+    struct reader *reader = job->reader;
+    job->format->feed(reader, &block->text, block->prescan);
     if (block->prescan)
         job->format->free_prescan(block->prescan);
     block->prescan = NULL;
+    job->merged_bytes += block->text.length;
     job->problem = block->problem;
     job->has_news |= block->text.length > 0;
-    job->cut_too_early =
-        job->segments.count && (draft->times.from < job->cut || !draft_can_split(draft));
+    vector_each (draft, &reader->closed)
+        seal_for_good(job, draft);
+    reader->closed.count = 0;
 
     bool stalled = block->state == STREAM_STALLED;
-    bool affordable = stalled || draft->count + draft->edges.count <= MOST_SLICES_TO_PREVIEW;
-    if (job->shows_previews && job->has_news && affordable && block->state != STREAM_ENDED &&
-        !job->cut_too_early && !draft_is_empty(draft) && monotonic_ns() >= job->next_preview_ns)
+    bool affordable =
+        stalled || reader->draft.count + reader->draft.edges.count <= MOST_SLICES_TO_PREVIEW;
+    bool is_wanted = loader->options.interactive && !job->is_reload && !job->was_parked &&
+                     !job->replaces_another;
+    if (check_cut(job) && is_wanted && job->has_news && affordable &&
+        block->state != STREAM_ENDED && monotonic_ns() >= job->next_preview_ns)
         show_preview(loader, job, stalled);
 }
 
-void job_finish(struct loader *loader, struct job *job)
+bool job_finish(struct loader *loader, struct job *job)
 {
     struct reader *reader = job->reader;
     if (job->cut_too_early)
-        return;
-    job->format->finish(reader);
-    job->cut_too_early = reader->draft.times.from < job->cut;
-    if (job->cut_too_early)
-        return;
-    if (reader->refusal) {
-        give_up(loader, job->entry, job->problem ? job->problem : reader->refusal, job->problem);
-        return;
+        return true;
+    enum reader_place place = job->may_park ? job->format->place(reader) : AFTER_THE_END;
+    if (job->may_park && (place != AFTER_THE_END || job->problem)) {
+        job->is_at_rest = place == BETWEEN_RECORDS && !job->problem &&
+                          !draft_has_timeline(&reader->draft) && draft_series_size(&reader->draft);
+        show_preview(loader, job, true);
+        return false;
     }
-    struct sealed last = seal(job, &reader->draft, &job->sealing_warnings);
-    struct run_file file = file_so_far(job);
-    add_unless_empty(&file, last);
+    job->format->finish(reader);
+    if (!check_cut(job))
+        return true;
+    if (reader->refusal) {
+        give_up(loader, job, job->problem ? job->problem : reader->refusal, job->problem);
+        return true;
+    }
+    vector_each (draft, &reader->closed)
+        seal_for_good(job, draft);
+    struct run_file file = file_so_far(job, seal(job, &reader->draft, &job->sealing_warnings));
     if (job->problem)
-        warn(&file.warnings, NO_OFFSET, atom_text(job->problem));
-    file.reason = job->problem ? job->problem : reader->loss;
-    file.status = !file.segments.count ? FILE_SKIPPED : file.reason ? FILE_PARTIAL : FILE_READ;
-    if (!file.segments.count && !file.reason)
-        file.reason = atom_from("a trace with no events to show");
-    publish(loader, job->entry, file);
+        warn(&file.warnings, NO_OFFSET, atom_text(file.reason = job->problem));
+    settle_status(&file, "it holds nothing to show");
+    publish_with_notes(loader, job, file);
+    return true;
 }

@@ -7,15 +7,21 @@
 
 enum need { NEED_NONE, NEED_TO_DRAW, NEED_TO_COUNT };
 
+/* One version of one file. A file that is replaced gets a new entry. */
 struct entry {
+    uint32_t id;
+    uint64_t order; /* of the latest walk; an archive's members share its own */
     struct found_file found;
     struct run_file file; /* as snapshots get it */
     struct source *source;
     const struct format *format;
-    bool queued, in_progress;
-    bool was_read;
-    bool must_not_cut; /* an event came that belonged before a cut */
-    bool cannot_reload;
+    struct buffer argument_notes;
+    struct job *job;         /* at work or parked */
+    struct entry *replaces;  /* which stays until this one has something to show */
+    struct entry *archive;   /* that holds it */
+    struct listing *listing; /* while its own members are being read */
+    bool queued, was_read, is_gone, cannot_reload;
+    int64_t cut_margin_ns; /* how far events have come late; TIME_LIMIT forbids cuts */
     enum need need;
     uint64_t last_needed;
 };
@@ -29,68 +35,100 @@ struct block {
     bool ready;
 };
 
-/* One pass through one file. Blocks are read by any worker and merged in order by one at a time. */
+/* One pass through one file. Blocks are read by any worker and merged in order by one at a time.
+ * At the end of a file that may grow, it is parked. */
 struct job {
     struct entry *entry;
+    struct found_file found; /* as it was when the job began */
+    struct source *source;
     struct stream *stream;
     const struct format *format;
     bool positional; /* blocks can be read at the same time */
-    bool shows_previews, may_cut;
+    bool is_reload, replaces_another;
 
     struct block *ring;
     uint64_t next_read, next_merge, read_offset;
     int readers, scanners;
     bool merging, input_ended, stalled, drained;
+    bool may_park, is_parked, was_parked;
+    bool is_at_rest;    /* finishing would show no more than its preview does */
+    int64_t changed_ns; /* by the wall clock */
 
     /* Owned by whichever worker is opening, merging or finishing. */
     struct reader *reader;
     sealed_list segments;
     warning_list sealing_warnings;
-    int64_t cut, next_preview_ns;
+    uint64_t merged_bytes;
+    int64_t cut, cut_margin_ns, next_preview_ns;
     bool has_news, cut_too_early;
     atom problem;
 };
 
 struct argument_request {
-    uint32_t file;
+    struct entry *entry;
     uint64_t offsets[2]; /* of the beginning, and of an end that has args or NO_OFFSET */
     bool waiting, running, answered;
     atomic_bool cancel;
     struct fetched_arguments answer;
 };
 
+typedef VECTOR(struct entry *) entry_list;
+
 struct loader {
     struct loader_options options; /* fixed */
     size_t ring_size;              /* fixed */
     atomic_bool cancel;
-    int wake_pipe[2];
+    int wake_pipe[2], watcher_pipe[2];
     VECTOR(pthread_t) threads;
 
     pthread_mutex_t lock;
     pthread_cond_t work_came, went_idle;
-    enum { WALK_WAITING, WALK_RUNNING, WALK_DONE } walk;
-    VECTOR(struct entry) entries; /* never moves once the walk is done */
-    VECTOR(uint32_t) queue;       /* the last goes first */
-    VECTOR(struct job *) jobs;
+    entry_list entries;        /* by id */
+    entry_list queue;          /* the last goes first */
+    VECTOR(struct job *) jobs; /* but for the parked */
+    int listings_at_work;
     struct argument_request arguments;
     uint64_t generation, focus_count;
+    uint64_t scans_asked, scans_done;
+    bool has_loaded, has_folder;
+    int64_t newest_change_ns;
 };
 
 /* loader.c; with the lock held */
 void announce_change(struct loader *loader);
 void wake_listener(struct loader *loader);
-void enqueue(struct loader *loader, struct entry *entry);
+bool is_reading(const struct loader *loader);
 bool is_busy(const struct loader *loader);
+
+/* entries.c; with the lock held, but for publish */
+struct entry *add_entry(struct loader *loader, struct found_file found, struct source *source);
+void enqueue(struct loader *loader, struct entry *entry);
+void remove_entry(struct loader *loader, struct entry *entry);
+/* Takes over `file`. */
+void publish(struct loader *loader, struct entry *entry, struct run_file file);
+void publish_skipped(struct loader *loader, struct entry *entry, atom reason, bool worth_a_warning);
 
 /* scheduler.c */
 void *work(void *argument);
 void job_destroy(const struct loader *loader, struct job *job);
+/* With the lock held. */
+void job_resume(struct loader *loader, struct job *job);
 
 /* job.c; without the lock */
 bool job_open(struct loader *loader, struct job *job);
 void job_read(const struct loader *loader, const struct job *job, struct block *block);
 void job_merge(struct loader *loader, struct job *job, struct block *block);
-void job_finish(struct loader *loader, struct job *job);
+/* Returns false if it is to be parked instead. */
+bool job_finish(struct loader *loader, struct job *job);
+
+/* listing.c: an archive's members, one after the other */
+struct listing *listing_create(struct archive_cursor *cursor, struct source *source);
+/* Called with the lock, which it lets go of while it reads. */
+void list_next_member(struct loader *loader, struct entry *entry);
+void listing_destroy(struct listing *listing);
+
+/* watcher.c: the thread that finds files, and notices their changes */
+void *watch(void *argument);
 
 /* budget.c; with the lock held */
 void enforce_budget(struct loader *loader);

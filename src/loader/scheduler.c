@@ -1,50 +1,21 @@
 /* What each worker does next. Every task starts and ends with the lock held. */
 #include "loading.h"
 
-#include <proftop/base/sort.h>
+#include <proftop/base/stopwatch.h>
 
-static bool is_older(const uint32_t *a, const uint32_t *b, const void *context)
-{
-    const struct entry *entries = context;
-    int64_t a_time = entries[*a].found.modified_ns, b_time = entries[*b].found.modified_ns;
-    /* Ranks finish writing within moments of each other, and rank 0 should show first. */
-    a_time /= 10 * NS_PER_SECOND;
-    b_time /= 10 * NS_PER_SECOND;
-    return a_time != b_time ? a_time < b_time : *a > *b;
-}
-
-DEFINE_SORT(sort_newest_last, uint32_t, is_older)
-
-static void find_files(struct loader *loader)
-{
-    struct walk walk = {.cancel = &loader->cancel};
-    struct source_options keeping = {.rereadable = loader->options.interactive};
-    loader->walk = WALK_RUNNING;
-    pthread_mutex_unlock(&loader->lock);
-    for (size_t i = 0; i < loader->options.path_count; i++)
-        walk_add(&walk, loader->options.paths[i]);
-    pthread_mutex_lock(&loader->lock);
-
-    vector_each (found, &walk.files)
-        vector_push(&loader->entries,
-                    (struct entry){.found = *found,
-                                   .file = {found->path, found->size, .facts.rank = NO_RANK},
-                                   .source = source_create(atom_text(found->path), &keeping)});
-    vector_each (entry, &loader->entries)
-        enqueue(loader, entry);
-    sort_newest_last(loader->queue.items, loader->queue.count, loader->entries.items);
-    walk_free(&walk);
-    loader->walk = WALK_DONE;
-    announce_change(loader);
-}
-
-void job_destroy(const struct loader *loader, struct job *job)
+static void empty_ring(const struct loader *loader, struct job *job)
 {
     for (struct block *block = job->ring; block < job->ring + loader->ring_size; block++) {
         if (block->prescan)
             job->format->free_prescan(block->prescan);
         buffer_free(&block->text);
+        *block = (struct block){0};
     }
+}
+
+void job_destroy(const struct loader *loader, struct job *job)
+{
+    empty_ring(loader, job);
     if (job->reader)
         job->format->destroy(job->reader);
     vector_each (sealed, &job->segments)
@@ -52,44 +23,99 @@ void job_destroy(const struct loader *loader, struct job *job)
     vector_free(&job->segments);
     vector_free(&job->sealing_warnings);
     stream_close(job->stream);
+    source_release(job->source);
     free(job->ring);
     free(job);
 }
 
-static void retire(struct loader *loader, struct job *job)
+static void take_off_duty(struct loader *loader, const struct job *job)
 {
     size_t at = 0;
     while (loader->jobs.items[at] != job)
         at++;
     for (loader->jobs.count--; at < loader->jobs.count; at++)
         loader->jobs.items[at] = loader->jobs.items[at + 1];
-    job->entry->in_progress = false;
-    if (job->cut_too_early) {
-        job->entry->must_not_cut = true;
-        enqueue(loader, job->entry);
-    }
-    enforce_budget(loader);
+    if (job->format)
+        enforce_budget(loader);
     announce_change(loader);
+}
+
+/* A member gives its archive's cursor back, unless it is an archive that still needs it. */
+static void retire(struct loader *loader, struct job *job)
+{
+    struct entry *entry = job->entry;
+    stream_close(job->stream);
+    job->stream = NULL;
+    entry->job = NULL;
+    if (job->cut_too_early) {
+        entry->cut_margin_ns = job->cut_margin_ns;
+        entry->was_read = false;
+    }
+    if (job->cut_too_early || entry->listing)
+        enqueue(loader, entry);
+    else if (entry->archive && !job->is_reload)
+        enqueue(loader, entry->archive);
+    take_off_duty(loader, job);
     pthread_mutex_unlock(&loader->lock);
     job_destroy(loader, job);
     pthread_mutex_lock(&loader->lock);
 }
 
+static void park(struct loader *loader, struct job *job)
+{
+    empty_ring(loader, job);
+    job->is_parked = job->was_parked = true;
+    take_off_duty(loader, job);
+}
+
+void job_resume(struct loader *loader, struct job *job)
+{
+    job->next_read = job->next_merge = 0;
+    job->read_offset = job->merged_bytes;
+    job->is_parked = job->merging = job->input_ended = job->drained = false;
+    vector_push(&loader->jobs, job);
+    pthread_cond_signal(&loader->work_came);
+}
+
+static struct job *job_create(struct loader *loader, struct entry *entry)
+{
+    const struct loader_options *options = &loader->options;
+    struct job *job = allocate(1, sizeof *job);
+    *job = (struct job){entry,
+                        entry->found,
+                        source_retain(entry->source),
+                        .is_reload = entry->was_read,
+                        .replaces_another = entry->file.segments.count ||
+                                            (entry->replaces && !entry->replaces->is_gone),
+                        .ring = allocate_zeroed(loader->ring_size, sizeof *job->ring),
+                        .readers = 1,
+                        .changed_ns = entry->found.modified_ns,
+                        .cut = -TIME_LIMIT,
+                        .cut_margin_ns = entry->archive ? TIME_LIMIT : entry->cut_margin_ns};
+    /* A file server's clock may be off, so a file that appears later counts as fresh in any case.
+     */
+    if (loader->has_loaded)
+        job->changed_ns = wall_clock_ns();
+    job->may_park = options->follows && !job->is_reload &&
+                    wall_clock_ns() - job->changed_ns < options->quiet_ns;
+    entry->job = job;
+    vector_push(&loader->jobs, job);
+    return job;
+}
+
 static void open_next(struct loader *loader)
 {
-    struct entry *entry = &loader->entries.items[loader->queue.items[--loader->queue.count]];
+    struct entry *entry = loader->queue.items[--loader->queue.count];
     entry->queued = false;
-    if (entry->was_read && entry->need == NEED_NONE)
+    if (entry->listing) {
+        list_next_member(loader, entry);
         return;
-    struct job *job = allocate(1, sizeof *job);
-    *job = (struct job){.entry = entry,
-                        .ring = allocate_zeroed(loader->ring_size, sizeof *job->ring),
-                        .shows_previews = loader->options.interactive && !entry->was_read,
-                        .may_cut = !entry->must_not_cut,
-                        .readers = 1,
-                        .cut = -TIME_LIMIT};
-    entry->in_progress = true;
-    vector_push(&loader->jobs, job);
+    }
+    if (entry->is_gone && entry->archive && !entry->was_read)
+        enqueue(loader, entry->archive);
+    if (entry->is_gone || (entry->was_read && entry->need == NEED_NONE))
+        return;
+    struct job *job = job_create(loader, entry);
     pthread_mutex_unlock(&loader->lock);
     bool opened = job_open(loader, job);
     pthread_mutex_lock(&loader->lock);
@@ -98,7 +124,7 @@ static void open_next(struct loader *loader)
         return;
     }
     entry->format = job->format;
-    job->positional = source_is_plain_file(entry->source);
+    job->positional = source_is_plain_file(job->source);
     job->read_offset = job->ring[0].text.length;
     job->input_ended = job->ring[0].state == STREAM_ENDED;
     job->ring[0].ready = true;
@@ -154,16 +180,15 @@ static void merge_or_finish(struct loader *loader, struct job *job)
     bool finishing = job->drained;
     job->merging = true;
     pthread_mutex_unlock(&loader->lock);
-    if (finishing)
-        job_finish(loader, job);
-    else
+    bool has_ended = finishing && job_finish(loader, job);
+    if (!finishing)
         job_merge(loader, job, block);
     pthread_mutex_lock(&loader->lock);
     if (finishing) {
-        retire(loader, job);
+        (has_ended || job->entry->is_gone ? retire : park)(loader, job);
         return;
     }
-    job->drained = block->state == STREAM_ENDED || job->cut_too_early;
+    job->drained = block->state == STREAM_ENDED || job->cut_too_early || job->entry->is_gone;
     job->input_ended |= job->drained;
     job->merging = block->ready = false;
     job->next_merge++;
@@ -183,13 +208,11 @@ static bool do_one_task(struct loader *loader)
     }
     bool can_open = loader->queue.count && flowing < (size_t)loader->options.threads;
     bool can_fetch = loader->arguments.waiting && !loader->arguments.running;
-    if (loader->walk != WALK_WAITING && !can_fetch && !to_merge && !to_read && !can_open)
+    if (!can_fetch && !to_merge && !to_read && !can_open)
         return false;
 
     pthread_cond_signal(&loader->work_came);
-    if (loader->walk == WALK_WAITING)
-        find_files(loader);
-    else if (can_fetch)
+    if (can_fetch)
         fetch_arguments(loader);
     else if (to_merge)
         merge_or_finish(loader, to_merge);
@@ -209,6 +232,10 @@ void *work(void *argument)
             continue;
         if (!is_busy(loader))
             pthread_cond_broadcast(&loader->went_idle);
+        if (!loader->has_loaded && !is_reading(loader)) {
+            loader->has_loaded = true;
+            wake_listener(loader);
+        }
         pthread_cond_wait(&loader->work_came, &loader->lock);
     }
     pthread_mutex_unlock(&loader->lock);

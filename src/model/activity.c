@@ -92,7 +92,7 @@ static void index_blocks(struct activity *activity)
     }
 }
 
-struct activity activity_seal(struct activity_draft *draft, atom device)
+struct activity activity_seal(struct activity_draft *draft, atom name)
 {
     size_t edges = 0;
     for (int work = 0; work < WORK_KINDS; work++) {
@@ -100,7 +100,7 @@ struct activity activity_seal(struct activity_draft *draft, atom device)
         edges += 2 * draft->spans[work].count;
     }
     struct activity activity = {
-        .device = device, .times = allocate(edges, sizeof(int64_t)), .masks = allocate(edges, 1)};
+        .name = name, .times = allocate(edges, sizeof(int64_t)), .masks = allocate(edges, 1)};
     sweep(&activity, draft);
     for (int work = 0; work < WORK_KINDS; work++)
         vector_free(&draft->spans[work]);

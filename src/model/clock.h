@@ -8,3 +8,11 @@ struct span file_recorded(const struct run_file *file);
 
 /* Sets `run->on_epoch`, and returns the offset of each file. */
 int64_t *place_files(struct run *run);
+
+static inline bool file_is_used(const struct run_file *file)
+{
+    return file->segments.count && file->status != FILE_SKIPPED;
+}
+
+/* twins.c: skips the files that repeat another in a poorer form. */
+void skip_twins(struct run *run);

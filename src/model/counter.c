@@ -21,9 +21,26 @@ static int64_t reading_score(const void *readings, size_t index)
     return isnan(value) ? INT64_MIN : bits < 0 ? bits ^ INT64_MAX : bits;
 }
 
+/* The median of some of the gaps, or 0. */
+static int64_t usual_interval(const struct counter *counter)
+{
+    enum { MOST_GAPS = 255 };
+    struct reading gaps[MOST_GAPS];
+    size_t count = 0, stride = counter->readings.count / MOST_GAPS + 1;
+    for (size_t i = 1; i < counter->readings.count; i += stride) {
+        int64_t gap = counter->readings.items[i].time - counter->readings.items[i - 1].time;
+        if (gap > 0)
+            gaps[count++] = (struct reading){MIN(gap, TIME_LIMIT / 16), 0};
+    }
+    sort_readings(gaps, count, NULL);
+    return count ? gaps[(count - 1) / 2].time : 0;
+}
+
 void counter_seal(struct counter *counter)
 {
     sort_readings(counter->readings.items, counter->readings.count, NULL);
+    if (counter->periodic && !counter->interval_ns)
+        counter->interval_ns = usual_interval(counter);
     counter->lowest = counter->highest = NAN;
     double sum = 0;
     vector_each (reading, &counter->readings) {
@@ -38,7 +55,15 @@ void counter_seal(struct counter *counter)
                      counter->readings.count);
 }
 
-static size_t readings_before(const struct counter *counter, int64_t time)
+struct span counter_extent(const struct counter *counter)
+{
+    const struct reading *last = vector_last(&counter->readings);
+    int64_t holds = counter->periodic && !isnan(last->value) ? counter->interval_ns : 0;
+    return (struct span){counter->readings.items[0].time,
+                         MIN(last->time + MAX(holds, !isnan(last->value)), TIME_LIMIT - 1)};
+}
+
+size_t counter_readings_before(const struct counter *counter, int64_t time)
 {
     size_t low = 0, high = counter->readings.count;
     while (low < high) {
@@ -54,7 +79,8 @@ static size_t readings_before(const struct counter *counter, int64_t time)
 double counter_peak(const struct counter *counter, struct span window)
 {
     const struct reading *readings = counter->readings.items;
-    size_t first = readings_before(counter, window.from), end = readings_before(counter, window.to);
+    size_t first = counter_readings_before(counter, window.from),
+           end = counter_readings_before(counter, window.to);
     if (span_is_empty(window) || end == 0)
         return NAN;
     if (first > 0 && (first == end || readings[first].time > window.from))

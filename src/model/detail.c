@@ -24,9 +24,7 @@ void detail_release(struct detail *detail)
     vector_free(&detail->links_by_target);
     map_free(&detail->rare.keys);
     vector_free(&detail->rare.values);
-    vector_each (counter, &detail->counters)
-        counter_free(counter);
-    vector_free(&detail->counters);
+
     free(detail->busy_before_block);
     peak_index_free(&detail->longest);
     free(detail->op_index.bounds);
@@ -38,14 +36,10 @@ size_t detail_bytes(const struct detail *detail)
 {
     enum { COLUMN_BYTES = 40, LANE_INDEX_BYTES = 1, MAP_SLOT_BYTES = 32 };
     const struct op_index *index = &detail->op_index;
-    size_t bytes = detail->count * (COLUMN_BYTES + LANE_INDEX_BYTES) +
-                   2 * vector_bytes(&detail->links_by_source) + vector_bytes(&detail->lane_starts) +
-                   detail->rare.keys.capacity * MAP_SLOT_BYTES +
-                   vector_bytes(&detail->rare.values) +
-                   (2 * index->stretch_count - 1) * index->op_count * sizeof *index->tree;
-    vector_each (counter, &detail->counters)
-        bytes += vector_bytes(&counter->readings);
-    return bytes;
+    return detail->count * (COLUMN_BYTES + LANE_INDEX_BYTES) +
+           2 * vector_bytes(&detail->links_by_source) + vector_bytes(&detail->lane_starts) +
+           detail->rare.keys.capacity * MAP_SLOT_BYTES + vector_bytes(&detail->rare.values) +
+           (2 * index->stretch_count - 1) * index->op_count * sizeof *index->tree;
 }
 
 void rare_facts_put(struct rare_facts *facts, enum rare_fact fact, uint64_t where, int64_t value)

@@ -2,7 +2,8 @@
 
 void draft_init(struct draft *draft)
 {
-    *draft = (struct draft){.times = NO_SPAN, .recording = NO_SPAN, .continues = NO_SPAN};
+    *draft = (struct draft){
+        .restart_step = NO_RESTART, .times = NO_SPAN, .recording = NO_SPAN, .continues = NO_SPAN};
 }
 
 static void grow_columns(struct draft *draft)
@@ -42,12 +43,23 @@ void draft_add_edge(struct draft *draft, struct edge edge)
 void draft_add_reading(struct draft *draft, uint32_t counter, struct reading reading)
 {
     vector_push(&draft->counters.items[counter].readings, reading);
-    draft->times = span_hull(draft->times, (struct span){reading.time, reading.time});
+    if (!draft->counters.items[counter].periodic)
+        draft->times = span_hull(draft->times, (struct span){reading.time, reading.time});
 }
 
-bool draft_is_empty(const struct draft *draft)
+bool draft_has_timeline(const struct draft *draft)
 {
-    return draft->times.from > draft->times.to;
+    return draft->times.from <= draft->times.to;
+}
+
+size_t draft_series_size(const struct draft *draft)
+{
+    size_t size = draft->restart_step != NO_RESTART;
+    vector_each (counter, &draft->counters)
+        size += counter->periodic ? counter->readings.count : 0;
+    vector_each (log, &draft->scalars)
+        size += log->points.count;
+    return size;
 }
 
 /* Ops, tracks and counters keep their indexes, since the reader holds on to them. */
@@ -61,6 +73,8 @@ static void copy_tables(struct draft *copy, const struct draft *draft)
         counter->readings.items = NULL;
         counter->readings.count = counter->readings.capacity = 0;
     }
+    vector_each (log, &draft->scalars)
+        vector_push(&copy->scalars, (struct scalar_log){.tag = log->tag});
     copy->recording = draft->recording;
     copy->continues = draft->continues;
 }
@@ -70,6 +84,9 @@ void draft_copy(struct draft *copy, const struct draft *draft)
     copy_tables(copy, draft);
     for (size_t i = 0; i < draft->counters.count; i++)
         vector_copy(&copy->counters.items[i].readings, &draft->counters.items[i].readings);
+    for (size_t i = 0; i < draft->scalars.count; i++)
+        vector_copy(&copy->scalars.items[i].points, &draft->scalars.items[i].points);
+    copy->restart_step = draft->restart_step;
     copy->count = copy->capacity = draft->count;
     copy->start = duplicate(draft->start, draft->count, sizeof *draft->start);
     copy->end = duplicate(draft->end, draft->count, sizeof *draft->end);
@@ -91,6 +108,7 @@ void draft_free(struct draft *draft)
     vector_each (counter, &draft->counters)
         counter_free(counter);
     vector_free(&draft->counters);
+    scalar_logs_free(&draft->scalars);
     free(draft->start);
     free(draft->end);
     free(draft->where);
@@ -131,6 +149,30 @@ static void split_counter(const struct counter *counter, uint32_t index, int64_t
         draft_add_reading(later, index, (struct reading){time, held->value});
 }
 
+static void move_series(struct draft *from, struct draft *to)
+{
+    for (size_t i = 0; i < from->counters.count; i++)
+        if (from->counters.items[i].periodic)
+            SWAP(from->counters.items[i], to->counters.items[i]);
+    SWAP(from->scalars, to->scalars);
+    SWAP(from->restart_step, to->restart_step);
+}
+
+void draft_take_series(struct draft *draft, struct draft *taken)
+{
+    copy_tables(taken, draft);
+    taken->ops.count = taken->tracks.count = 0;
+    taken->continues = NO_SPAN;
+    move_series(draft, taken);
+}
+
+void draft_take_timeline(struct draft *draft, struct draft *taken)
+{
+    copy_tables(taken, draft);
+    SWAP(*draft, *taken);
+    move_series(taken, draft);
+}
+
 void draft_split(struct draft *draft, int64_t time, struct draft *earlier)
 {
     struct draft later;
@@ -142,7 +184,9 @@ void draft_split(struct draft *draft, int64_t time, struct draft *earlier)
     vector_each (edge, &draft->edges)
         draft_add_edge(edge->time < time ? earlier : &later, *edge);
     for (uint32_t i = 0; i < draft->counters.count; i++)
-        split_counter(&draft->counters.items[i], i, time, earlier, &later);
+        if (!draft->counters.items[i].periodic)
+            split_counter(&draft->counters.items[i], i, time, earlier, &later);
+    move_series(draft, &later);
     earlier->continues.to = later.continues.from = time;
     draft_free(draft);
     *draft = later;

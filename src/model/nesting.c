@@ -79,7 +79,8 @@ static void nest_track(struct nester *self, struct track *track, const uint32_t 
         struct ancestor *parent = find_parent(self, span, &overlaps);
         if (parent)
             adopt(self, parent, slice, span);
-        if (overlaps && draft->ops.items[draft->op[slice]].side != SIDE_NONE) {
+        if (overlaps && !track->overlaps_freely &&
+            draft->ops.items[draft->op[slice]].side != SIDE_NONE) {
             self->overlaps.count++;
             self->overlaps.offset = MIN(self->overlaps.offset, draft->where[slice] & WHERE_OFFSET);
         }

@@ -19,7 +19,9 @@ const char *role_name(enum role role)
         [ROLE_STEP] = "step",
         [ROLE_ANNOTATION] = "annotation",
         [ROLE_PYTHON] = "Python",
+        [ROLE_CONTROL] = "control flow",
         [ROLE_MARKER] = "marker",
+        [ROLE_ARRIVAL] = "arrival",
     };
     return names[role];
 }

@@ -3,6 +3,7 @@
 #include "clock.h"
 
 #include <proftop/base/sort.h>
+#include <proftop/base/text.h>
 
 #define LONGEST_PAUSE_IN_A_RUN (NS_PER_SECOND * 3600 * 24 * 7)
 
@@ -96,8 +97,8 @@ static bool skip_if_copy(struct placed_file *placed, const struct placed_file *f
 
 static struct worker worker_for(const struct run_file *file, bool overlaps_namesake)
 {
-    const char *path = atom_text(file->path), *slash = strrchr(path, '/');
-    atom name = file->facts.worker ? file->facts.worker : atom_from(slash ? slash + 1 : path);
+    const char *path = atom_text(file->path);
+    atom name = file->facts.worker ? file->facts.worker : atom_from(base_name(path));
     if (file->facts.rank != NO_RANK)
         name = atom_printf("rank %lld", (long long)file->facts.rank);
     if (overlaps_namesake && (file->facts.rank != NO_RANK || file->facts.worker))
@@ -120,7 +121,8 @@ static void find_workers(struct run *run, placed_list *files)
         if (skip_if_copy(placed, first_alike))
             continue;
         size_t worker = first_worker;
-        while (worker < busy_until.count && busy_until.items[worker] > placed->span.from)
+        while (worker < busy_until.count && !placed->file->facts.shares_worker &&
+               busy_until.items[worker] > placed->span.from)
             worker++;
         if (worker == busy_until.count) {
             vector_push(&run->workers, worker_for(placed->file, worker > first_worker));
@@ -142,6 +144,8 @@ static void add_parts(struct run *run, const struct placed_file *placed)
     capture->file_count++;
     capture->bytes += placed->file->size;
     vector_each (sealed, &placed->file->segments) {
+        if (span_is_empty(sealed->segment->extent))
+            continue;
         vector_push(&run->parts,
                     (struct part){sealed->segment, sealed->detail, placed->offset, file,
                                   placed->worker, (uint32_t)run->captures.count - 1});
@@ -156,9 +160,9 @@ static void list_devices(struct run *run)
     struct map seen = {0};
     vector_each (part, &run->parts) {
         vector_each (activity, &part->segment->devices) {
-            struct map_key key = {part->worker, activity->device, 0};
+            struct map_key key = {part->worker, activity->name, 0};
             if (map_get_or_put(&seen, key, run->devices.count) == run->devices.count)
-                vector_push(&run->devices, (struct device){part->worker, activity->device});
+                vector_push(&run->devices, (struct device){part->worker, activity->name});
         }
     }
     map_free(&seen);
@@ -198,24 +202,62 @@ static void collect_warnings(struct run *run)
     }
 }
 
+/* `workers` has an entry per file. */
+static void add_series(struct run *run, const int64_t *offsets, const uint32_t *workers)
+{
+    struct span ambient = NO_SPAN;
+    for (uint32_t index = 0; index < run->files.count; index++) {
+        const struct run_file *file = &run->files.items[index];
+        struct span *extent = file->facts.is_ambient ? &ambient : &run->extent;
+        if (!file_is_used(file) ||
+            (file->facts.is_ambient && !run->on_epoch && !span_is_empty(run->extent)))
+            continue;
+        vector_each (sealed, &file->segments) {
+            const struct segment *segment = sealed->segment;
+            if (segment->counters.count || segment->scalars.count ||
+                segment->restart_step != NO_RESTART)
+                vector_push(&run->series, (struct part){segment, NULL, offsets[index], index,
+                                                        workers[index], NO_INDEX});
+            if (!span_is_empty(segment->series_extent))
+                *extent = span_hull(*extent, span_shift(segment->series_extent, offsets[index]));
+        }
+    }
+    if (span_is_empty(run->extent) && !span_is_empty(ambient)) {
+        run->extent = ambient;
+        run->on_epoch = true;
+    }
+    run->extent.to = MAX(run->extent.to, ambient.to);
+    if (!run->captures.count && !span_is_empty(run->extent))
+        vector_push(&run->captures, (struct capture){.span = run->extent});
+}
+
 void run_assemble(struct run *run)
 {
     placed_list files = {0};
+    skip_twins(run);
     int64_t *offsets = place_files(run);
+    uint32_t *workers = allocate(run->files.count, sizeof *workers);
     for (size_t i = 0; i < run->files.count; i++) {
         struct run_file *file = &run->files.items[i];
-        if (file->segments.count)
+        workers[i] = NO_INDEX;
+        run->peak_flops = MAX(run->peak_flops, file->facts.peak_flops);
+        run->peak_bandwidth = MAX(run->peak_bandwidth, file->facts.peak_bandwidth);
+        if (file_is_used(file) && !span_is_empty(file_recorded(file)))
             vector_push(&files,
                         (struct placed_file){file, span_shift(file_recorded(file), offsets[i]),
                                              offsets[i], NO_INDEX});
     }
-    free(offsets);
     find_workers(run, &files);
     sort_by_start(files.items, files.count, NULL);
     run->extent = NO_SPAN;
-    vector_each (placed, &files)
+    vector_each (placed, &files) {
+        workers[placed->file - run->files.items] = placed->worker;
         if (placed->worker != NO_INDEX)
             add_parts(run, placed);
+    }
+    add_series(run, offsets, workers);
+    free(workers);
+    free(offsets);
     vector_free(&files);
     list_devices(run);
     collect_warnings(run);
@@ -229,6 +271,7 @@ void run_destroy(struct run *run)
         run_file_clear(file);
     vector_free(&run->files);
     vector_free(&run->parts);
+    vector_free(&run->series);
     vector_free(&run->workers);
     vector_free(&run->captures);
     vector_free(&run->devices);
@@ -243,7 +286,7 @@ const struct activity *part_activity(const struct part *part, struct device devi
     if (device.name == NO_ATOM)
         return &part->segment->host;
     vector_each (activity, &part->segment->devices)
-        if (activity->device == device.name)
+        if (activity->name == device.name)
             return activity;
     return NULL;
 }

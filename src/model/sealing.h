@@ -21,3 +21,8 @@ int64_t *attribute_launches(struct draft *draft, const struct nesting *nesting, 
 /* After the layout. The points' slices must be final positions. */
 void link_flows(struct draft *draft, struct detail *detail);
 void index_links(struct detail *detail);
+
+void summarise_times(struct segment *segment, const struct draft *draft);
+void summarise_activity(struct segment *segment, const struct draft *draft, const uint32_t *order);
+/* After summarise_times. Takes over the draft's counters and scalars. */
+void summarise_readings(struct segment *segment, struct draft *draft);

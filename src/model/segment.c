@@ -1,93 +1,9 @@
 #include "sealing.h"
 
-#include <proftop/base/sort.h>
 #include <proftop/model/lane.h>
 #include <proftop/model/op_index.h>
 
-struct device_draft {
-    atom name;
-    struct activity_draft activity;
-};
-
-typedef VECTOR(struct device_draft) device_draft_list;
-
-static bool step_before(const struct step *a, const struct step *b, const void *context)
-{
-    (void)context;
-    return a->span.from < b->span.from;
-}
-
-DEFINE_SORT(sort_steps, struct step, step_before)
-
-static struct activity_draft *activity_of(device_draft_list *devices, atom name)
-{
-    vector_each (device, devices)
-        if (device->name == name)
-            return &device->activity;
-    vector_push(devices, (struct device_draft){.name = name});
-    return &vector_last(devices)->activity;
-}
-
-/* WORK_KINDS for what says nothing about being busy, such as a range around a whole step. */
-static enum work work_of(const struct op *op)
-{
-    if (op->side != SIDE_DEVICE && op->side != SIDE_HOST)
-        return WORK_KINDS;
-    if (op->role == ROLE_STEP || op->role == ROLE_ANNOTATION)
-        return WORK_KINDS;
-    if (op->role == ROLE_COPY || op->role == ROLE_INPUT)
-        return WORK_COPY;
-    return op->role == ROLE_COMMUNICATION ? WORK_COMMUNICATION : WORK_COMPUTE;
-}
-
-static void summarise_activity(struct segment *segment, const struct draft *draft,
-                               const uint32_t *order)
-{
-    device_draft_list devices = {0};
-    struct activity_draft host = {0}, *current = &host;
-    for (uint32_t i = 0, track = NO_INDEX; i < draft->count; i++) {
-        uint32_t slice = order[i];
-        if (draft->track[slice] != track) {
-            track = draft->track[slice];
-            const struct track *entered = &draft->tracks.items[track];
-            current =
-                entered->kind == TRACK_STREAM ? activity_of(&devices, entered->device) : &host;
-        }
-        enum work work = work_of(&draft->ops.items[draft->op[slice]]);
-        if (work != WORK_KINDS)
-            activity_draft_add(current, work,
-                               (struct span){draft->start[slice], draft->end[slice]});
-    }
-    segment->host = activity_seal(&host, NO_ATOM);
-    vector_each (device, &devices)
-        vector_push(&segment->devices, activity_seal(&device->activity, device->name));
-    vector_free(&devices);
-}
-
-static void summarise_times(struct segment *segment, const struct draft *draft)
-{
-    struct span recorded = draft->continues, partial = NO_SPAN;
-    for (size_t slice = 0; slice < draft->count; slice++) {
-        const struct op *op = &draft->ops.items[draft->op[slice]];
-        struct span span = {draft->start[slice], draft->end[slice]};
-        bool outlasts = !span_is_empty(draft->recording) && span.to > draft->recording.to;
-        if (op->role == ROLE_STEP)
-            vector_push(&segment->steps, (struct step){op->step, span, outlasts});
-        span.to += span.to == span.from;
-        if (op->role == ROLE_STEP && outlasts) {
-            partial = span_hull(partial, span);
-            span.to = span.from + 1;
-        }
-        recorded = span_hull(recorded, span);
-        segment->slice_count += draft->tracks.items[draft->track[slice]].kind != TRACK_INSTANTS;
-    }
-    vector_each (counter, &draft->counters)
-        vector_each (reading, &counter->readings)
-            recorded = span_hull(recorded, (struct span){reading->time, reading->time + 1});
-    segment->recorded = recorded;
-    segment->extent = span_hull(recorded, partial);
-    sort_steps(segment->steps.items, segment->steps.count, NULL);
-}
+#include <string.h>
 
 /* Frees `column`. One column moves at a time, which keeps the peak low. */
 static inline void *rearrange(void *column, size_t size, const uint32_t *position, size_t count)
@@ -125,19 +41,6 @@ static void lay_out(struct detail *detail, struct draft *draft, struct nesting *
     free(nesting->position);
 }
 
-static void seal_counters(struct detail *detail, struct draft *draft)
-{
-    vector_each (counter, &draft->counters) {
-        if (counter->readings.count) {
-            counter_seal(counter);
-            vector_push(&detail->counters, *counter);
-        } else {
-            counter_free(counter);
-        }
-    }
-    draft->counters.count = 0;
-}
-
 struct sealed segment_seal(struct draft *draft, warning_list *warnings)
 {
     struct segment *segment = allocate_zeroed(1, sizeof *segment);
@@ -156,7 +59,7 @@ struct sealed segment_seal(struct draft *draft, warning_list *warnings)
     index_links(detail);
     lane_index_build(detail);
     op_index_build(detail, draft->ops.count, 0);
-    seal_counters(detail, draft);
+    summarise_readings(segment, draft);
 
     vector_copy(&segment->ops, &draft->ops);
     vector_each (track, &draft->tracks)
@@ -189,6 +92,13 @@ void sealed_release(struct sealed sealed)
         activity_free(device);
     vector_free(&segment->devices);
     activity_free(&segment->host);
+    vector_each (activity, &segment->unions)
+        activity_free(activity);
+    vector_free(&segment->unions);
+    vector_each (counter, &segment->counters)
+        counter_free(counter);
+    vector_free(&segment->counters);
+    scalar_logs_free(&segment->scalars);
     free(segment);
 }
 
@@ -200,11 +110,12 @@ const struct track *segment_track_of_lane(const struct segment *segment, uint32_
     return track;
 }
 
-int64_t detail_last_quiet_time(const struct detail *detail)
+int64_t detail_last_quiet_time(const struct detail *detail, int64_t limit)
 {
     int64_t time = -TIME_LIMIT;
     for (uint32_t lane = 0; lane < detail_lane_count(detail); lane++)
         time = MAX(time, detail->start[lane_slices(detail, lane).end - 1]);
+    time = MIN(time, limit);
     for (bool moved = true; moved;) {
         moved = false;
         for (uint32_t lane = 0; lane < detail_lane_count(detail); lane++) {

@@ -6,56 +6,67 @@
 /* Where a binding holds. */
 enum {
     ON_TIMELINE = 1 << 0,
-    ANYWHERE = ON_TIMELINE,
+    ON_OVERVIEW = 1 << 1,
+    ON_OPS = 1 << 2,
+    ON_RANKS = 1 << 3,
+    ON_SYSTEM = 1 << 4,
+    ON_SCALARS = 1 << 5,
+    ANYWHERE = (1 << 6) - 1,
 };
 
-#define ACTIONS(X)                                                                       \
-    X(ZOOM_IN, "w + =", ANYWHERE, "Time", "zoom in about the cursor")                    \
-    X(ZOOM_OUT, "s -", ANYWHERE, "Time", "zoom out")                                     \
-    X(PAN_LEFT, "a", ANYWHERE, "Time", "pan left")                                       \
-    X(PAN_RIGHT, "d", ANYWHERE, "Time", "pan right")                                     \
-    X(PREVIOUS_STEP, "{", ANYWHERE, "Time", "go to the previous step")                   \
-    X(NEXT_STEP, "}", ANYWHERE, "Time", "go to the next step")                           \
-    X(FIT, "f", ANYWHERE, "Time", "fit the marked window, or the slice")                 \
-    X(FIT_ALL, "0", ANYWHERE, "Time", "fit the capture, then the run")                   \
-    X(MARK, "m", ANYWHERE, "Time", "mark the window's start, then its end")              \
-    X(TYPE_WINDOW, ":", ANYWHERE, "Time", "type a window: 1.5s..2s, 2s..+100ms, step:3") \
-    X(SWITCH_CLOCK, "t", ANYWHERE, "Time", "show offsets, the wall clock or raw ns")     \
-    X(GO_LEFT, "h Left", ANYWHERE, "Move", "cursor left")                                \
-    X(GO_RIGHT, "l Right", ANYWHERE, "Move", "cursor right")                             \
-    X(LEAP_LEFT, "H", ANYWHERE, "Move", "cursor far left")                               \
-    X(LEAP_RIGHT, "L", ANYWHERE, "Move", "cursor far right")                             \
-    X(GO_UP, "k Up", ANYWHERE, "Move", "row up")                                         \
-    X(GO_DOWN, "j Down", ANYWHERE, "Move", "row down")                                   \
-    X(PAGE_UP, "PgUp", ANYWHERE, "Move", "page up")                                      \
-    X(PAGE_DOWN, "PgDn Space", ANYWHERE, "Move", "page down")                            \
-    X(GO_TO_TOP, "g Home", ANYWHERE, "Move", "first row")                                \
-    X(GO_TO_BOTTOM, "G End", ANYWHERE, "Move", "last row")                               \
-    X(NEXT_PANE, "Tab Shift-Tab", ANYWHERE, "Move", "the other pane")                    \
-    X(CHOOSE, "Enter", ANYWHERE, "Move", "details; in a table, the slowest instance")    \
-    X(UNDO, "u Backspace", ANYWHERE, "Move", "back to the previous view")                \
-    X(CANCEL, "Esc", ANYWHERE, "Move", "close, unpin or clear; else back")               \
-    X(PREVIOUS_SLICE, ",", ON_TIMELINE, "Slices", "previous slice")                      \
-    X(NEXT_SLICE, ".", ON_TIMELINE, "Slices", "next slice")                              \
-    X(TO_LAUNCH, "[", ON_TIMELINE, "Slices", "to the launch, then to its op")            \
-    X(TO_KERNEL, "]", ON_TIMELINE, "Slices", "to the kernel")                            \
-    X(NEXT_GAP, "i", ON_TIMELINE, "Slices", "next idle gap, largest first")              \
-    X(SEARCH, "/", ANYWHERE, "Slices", "search the whole run; in a table, filter")       \
-    X(NEXT_MATCH, "n", ON_TIMELINE, "Slices", "next match")                              \
-    X(PREVIOUS_MATCH, "N", ON_TIMELINE, "Slices", "previous match")                      \
-    X(FOLD, "z", ON_TIMELINE, "Slices", "fold or unfold")                                \
-    X(PIN, "p", ON_TIMELINE, "Slices", "pin a track to the top")                         \
-    X(SORT_LEFT, "<", ON_TIMELINE, "Table", "sort by the previous column")               \
-    X(SORT_RIGHT, ">", ON_TIMELINE, "Table", "sort by the next column")                  \
-    X(INVERT, "I", ON_TIMELINE, "Table", "invert the order")                             \
-    X(GROUP, "b", ON_TIMELINE, "Table", "group by name, input shapes or category")       \
-    X(SWITCH_SIDE, "v", ON_TIMELINE, "Table", "device, host or Python ops")              \
-    X(PICK_RANK, "r", ANYWHERE, "General", "pick a rank")                                \
-    X(PICK_CAPTURE, "o", ANYWHERE, "General", "pick a capture")                          \
-    X(SHOW_WARNINGS, "!", ANYWHERE, "General", "warnings and skipped files")             \
-    X(MAXIMISE, "Z", ANYWHERE, "General", "maximise the pane")                           \
-    X(SHOW_HELP, "?", ANYWHERE, "General", "this help")                                  \
-    X(QUIT, "q", ANYWHERE, "General", "close an overlay, or quit")                       \
+#define ACTIONS(X)                                                                              \
+    X(ZOOM_IN, "w + =", ANYWHERE, "Time", "zoom in about the cursor")                           \
+    X(ZOOM_OUT, "s -", ANYWHERE, "Time", "zoom out")                                            \
+    X(PAN_LEFT, "a", ANYWHERE, "Time", "pan left")                                              \
+    X(PAN_RIGHT, "d", ANYWHERE, "Time", "pan right")                                            \
+    X(PREVIOUS_STEP, "{", ANYWHERE, "Time", "go to the previous step")                          \
+    X(NEXT_STEP, "}", ANYWHERE, "Time", "go to the next step")                                  \
+    X(FIT, "f", ANYWHERE, "Time", "fit the marked window, or the slice")                        \
+    X(FIT_ALL, "0", ANYWHERE, "Time", "fit the capture, then the run")                          \
+    X(MARK, "m", ANYWHERE, "Time", "mark the window's start, then its end")                     \
+    X(TYPE_WINDOW, ":", ANYWHERE, "Time", "type a window: 1.5s..2s, 2s..+100ms, step:3")        \
+    X(SWITCH_CLOCK, "t", ANYWHERE, "Time", "show offsets, the wall clock or raw ns")            \
+    X(GO_LEFT, "h Left", ANYWHERE, "Move", "cursor left")                                       \
+    X(GO_RIGHT, "l Right", ANYWHERE, "Move", "cursor right")                                    \
+    X(LEAP_LEFT, "H", ANYWHERE, "Move", "cursor far left")                                      \
+    X(LEAP_RIGHT, "L", ANYWHERE, "Move", "cursor far right")                                    \
+    X(GO_UP, "k Up", ANYWHERE, "Move", "row up")                                                \
+    X(GO_DOWN, "j Down", ANYWHERE, "Move", "row down")                                          \
+    X(PAGE_UP, "PgUp", ANYWHERE, "Move", "page up")                                             \
+    X(PAGE_DOWN, "PgDn Space", ANYWHERE, "Move", "page down")                                   \
+    X(GO_TO_TOP, "g Home", ANYWHERE, "Move", "first row")                                       \
+    X(GO_TO_BOTTOM, "G End", ANYWHERE, "Move", "last row")                                      \
+    X(SEARCH, "/", ANYWHERE, "Move", "search the whole run; in a table or list, filter")        \
+    X(NEXT_PANE, "Tab Shift-Tab", ANYWHERE, "Move", "the other pane")                           \
+    X(CHOOSE, "Enter", ANYWHERE, "Move", "details; in a table, the slowest instance")           \
+    X(UNDO, "u Backspace", ANYWHERE, "Move", "back to the previous view")                       \
+    X(CANCEL, "Esc", ANYWHERE, "Move", "close, unpin or clear; else back")                      \
+    X(PREVIOUS_SLICE, ",", ON_TIMELINE, "Slices", "previous slice")                             \
+    X(NEXT_SLICE, ".", ON_TIMELINE, "Slices", "next slice")                                     \
+    X(TO_LAUNCH, "[", ON_TIMELINE, "Slices", "to the launch, then to its op")                   \
+    X(TO_KERNEL, "]", ON_TIMELINE, "Slices", "to the kernel")                                   \
+    X(NEXT_GAP, "i", ON_TIMELINE, "Slices", "next idle gap, largest first")                     \
+    X(NEXT_MATCH, "n", ON_TIMELINE, "Slices", "next match")                                     \
+    X(PREVIOUS_MATCH, "N", ON_TIMELINE, "Slices", "previous match")                             \
+    X(FOLD, "z", ON_TIMELINE, "Rows", "fold or unfold")                                         \
+    X(PIN, "p", ON_TIMELINE | ON_SYSTEM | ON_SCALARS, "Rows", "pin to the top of the timeline") \
+    X(SORT_LEFT, "<", ON_TIMELINE, "Table", "sort by the previous column")                      \
+    X(SORT_RIGHT, ">", ON_TIMELINE, "Table", "sort by the next column")                         \
+    X(INVERT, "I", ON_TIMELINE, "Table", "invert the order")                                    \
+    X(GROUP, "b", ON_TIMELINE, "Table", "group by name, input shapes or category")              \
+    X(SWITCH_SIDE, "v", ON_TIMELINE, "Table", "device, host or Python ops")                     \
+    X(SMOOTH_LESS, "<", ON_SCALARS, "Charts", "smooth less")                                    \
+    X(SMOOTH_MORE, ">", ON_SCALARS, "Charts", "smooth more")                                    \
+    X(SWITCH_X_AXIS, "x", ON_SCALARS, "Charts", "by step, or on the run clock")                 \
+    X(SWITCH_Y_AXIS, "v", ON_SCALARS, "Charts", "a linear or a log axis")                       \
+    X(SHOW_TIMELINE, "1", ANYWHERE, "Screens", "Timeline: what ran when")                       \
+    X(SHOW_SCALARS, "6", ANYWHERE, "Screens", "Scalars: what the loss did then")                \
+    X(PICK_RANK, "r", ANYWHERE, "General", "pick a rank")                                       \
+    X(PICK_CAPTURE, "o", ANYWHERE, "General", "pick a capture")                                 \
+    X(SHOW_WARNINGS, "!", ANYWHERE, "General", "warnings and skipped files")                    \
+    X(MAXIMISE, "Z", ANYWHERE, "General", "maximise the pane")                                  \
+    X(SHOW_HELP, "?", ANYWHERE, "General", "this help")                                         \
+    X(QUIT, "q", ANYWHERE, "General", "close an overlay, or quit")                              \
     X(QUIT_AT_ONCE, "Ctrl-C", ANYWHERE, "General", "quit")
 
 enum action {

@@ -8,7 +8,7 @@ struct strip strip_of(struct rect area, int line)
 {
     struct rect rest = {area.x, area.y + line, area.width, line < area.height};
     struct strip strip = {.label =
-                              take_left(&rest, MIN(CLAMP(area.width / 8, 16, 26), area.width / 3))};
+                              take_left(&rest, MIN(CLAMP(area.width / 6, 16, 28), area.width / 3))};
     strip.figure = take_right(&rest, area.width >= NARROWEST_WITH_FIGURE ? FIGURE_WIDTH : 1);
     strip.figure.width = MAX(strip.figure.width - 1, 0);
     strip.plot = rest;

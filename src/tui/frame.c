@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+enum { SHORTEST_WITH_TAB_LINE = 30 };
+
 static void describe_run(const struct viewer *viewer, struct pen *pen)
 {
     const struct run *run = viewer->run;
@@ -45,12 +47,32 @@ static void draw_path(const struct viewer *viewer, struct pen *pen)
 {
     const struct loader_options *loading = &viewer->options->loading;
     const char *path = strcmp(loading->paths[0], "-") == 0 ? "standard input" : loading->paths[0];
-    int room = pen_room(pen) * 2 / 5 + 4;
+    int room = MAX(pen_room(pen) * 2 / 5, MIN(pen_room(pen), 26));
     while (text_width(path) > room && strchr(path, '/') && strchr(path, '/')[1])
         path = strchr(path, '/') + 1;
     pen_write_fitted(pen, BOLD, path, room);
     if (loading->path_count > 1)
         pen_printf(pen, BOLD, " +%zu", loading->path_count - 1);
+}
+
+int header_height(const struct viewer *viewer)
+{
+    return viewer->height >= SHORTEST_WITH_TAB_LINE ? 2 : 1;
+}
+
+/* A screen with nothing to show is faint. */
+static void draw_tabs(const struct viewer *viewer, struct pen *pen, bool names_all)
+{
+    for (const struct screen *const *screen = screens; *screen; screen++) {
+        bool is_current = *screen == viewer->screen,
+             is_empty = run_is_empty(viewer->run) || (*screen)->what_is_missing(viewer);
+        int style = is_current ? BOLD | FILLED : is_empty ? FAINT : PLAIN;
+        pen_printf(pen, is_current || is_empty ? style : ACCENT | BOLD,
+                   names_all || is_current ? " %s " : "%s", bindings[(*screen)->opener].keys);
+        if (names_all || is_current)
+            pen_printf(pen, style, "%s ", (*screen)->name);
+        pen_write(pen, PLAIN, " ");
+    }
 }
 
 void draw_header(const struct viewer *viewer, struct canvas *canvas)
@@ -67,6 +89,10 @@ void draw_header(const struct viewer *viewer, struct canvas *canvas)
         add_badge(&pen, ACCENT, "window pinned");
     if (viewer->progress.loading || viewer->progress.reloading)
         add_badge(&pen, GOOD, describe_progress(&viewer->progress).text);
+    if (header_height(viewer) == 1)
+        draw_tabs(viewer, &pen, false);
+    else
+        draw_tabs(viewer, &(struct pen){canvas, 0, 1, canvas->width}, canvas->width >= 72);
     draw_path(viewer, &pen);
     describe_run(viewer, &pen);
 }
@@ -113,5 +139,8 @@ void draw_footer(const struct viewer *viewer, struct canvas *canvas)
     else if (viewer->overlay.kind)
         draw_hints(overlay_hints(&viewer->overlay), &pen);
     else
-        draw_hints(viewer->run->parts.count ? viewer->screen->hints(viewer) : waiting, &pen);
+        draw_hints(run_is_empty(viewer->run) || viewer->screen->what_is_missing(viewer)
+                       ? waiting
+                       : viewer->screen->hints(viewer),
+                   &pen);
 }

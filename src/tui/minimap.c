@@ -53,30 +53,48 @@ static void lay_out_crowded(const struct run *run, struct minimap *minimap)
     }
 }
 
+static struct span gap_before(const struct run *run, size_t index)
+{
+    const struct capture *captures = run->captures.items;
+    return (struct span){index ? captures[index - 1].span.to : run->extent.from,
+                         index < run->captures.count ? captures[index].span.from : run->extent.to};
+}
+
+/* At the run's two ends, a sliver is not worth a break. */
+static bool has_break(const struct run *run, size_t index)
+{
+    bool is_outer = index == 0 || index == run->captures.count;
+    return !is_outer || span_length(gap_before(run, index)) > span_length(run->extent) / 50;
+}
+
 static void lay_out(const struct run *run, struct minimap *minimap)
 {
     int count = (int)run->captures.count, x = 0;
-    if (2 * count > minimap->width) {
+    if (2 * count + 1 > minimap->width) {
         lay_out_crowded(run, minimap);
         return;
     }
-    int break_width =
-        (count - 1) * LABELLED_BREAK_WIDTH <= minimap->width / 2 ? LABELLED_BREAK_WIDTH : 1;
-    int spare = minimap->width - (count - 1) * break_width - count;
+    int breaks = count - 1 + has_break(run, 0) + has_break(run, run->captures.count);
+    int break_width = breaks * LABELLED_BREAK_WIDTH <= (minimap->width - count) * 2 / 3
+                          ? LABELLED_BREAK_WIDTH
+                          : 1;
+    int spare = minimap->width - breaks * break_width - count;
     int64_t left = 0;
     vector_each (capture, &run->captures)
         left += span_length(capture->span);
-    vector_each (capture, &run->captures) {
-        if (x) {
-            label_break((struct span){capture[-1].span.to, capture->span.from}, minimap->cells + x,
-                        break_width);
+    for (size_t index = 0; index <= run->captures.count; index++) {
+        if (has_break(run, index)) {
+            label_break(gap_before(run, index), minimap->cells + x, break_width);
             x += break_width;
         }
-        int share = (int)scale_length(span_length(capture->span), spare, MAX(left, 1));
-        measure(run, capture->span, minimap->cells + x, share + 1);
+        if (index == run->captures.count)
+            return;
+        struct span span = run->captures.items[index].span;
+        int share = (int)scale_length(span_length(span), spare, left);
+        measure(run, span, minimap->cells + x, share + 1);
         x += share + 1;
         spare -= share;
-        left -= span_length(capture->span);
+        left -= span_length(span);
     }
 }
 

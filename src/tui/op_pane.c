@@ -2,8 +2,6 @@
 
 #include <proftop/base/text.h>
 
-#include <inttypes.h>
-
 enum { NUMBER_WIDTH = 9, PERCENT_WIDTH = 6, BAR_WIDTH = 8, NARROWEST_NAME = 24, WIDEST_NAME = 90 };
 
 static const char *const side_titles[] = {"Device", "Host", "Python"};
@@ -27,7 +25,12 @@ static enum side side_from(const struct viewer *viewer, enum side first)
 
 static bool has_column(const struct viewer *viewer, enum op_column column)
 {
-    return column != COLUMN_DEVICE || (viewer->ops.side == SIDE_HOST && viewer->run->devices.count);
+    const struct op_pane *pane = &viewer->ops;
+    if (column == COLUMN_DEVICE)
+        return pane->side == SIDE_HOST && viewer->run->devices.count;
+    if (column == COLUMN_WALL)
+        return pane->side == SIDE_HOST && pane->table.has_wall;
+    return column < COLUMN_DEVICE || (pane->side == SIDE_DEVICE && pane->table.has_costs);
 }
 
 const struct op_row *op_pane_selection(const struct op_pane *pane)
@@ -42,9 +45,13 @@ static void recompute(struct viewer *viewer)
         op_pane_selection(pane) ? *op_pane_selection(pane) : (struct op_row){0};
     op_table_free(&pane->table);
     pane->side = side_from(viewer, pane->chosen_side);
-    pane->sort = has_column(viewer, pane->sort) ? pane->sort : COLUMN_SELF;
+
     pane->table = op_table_of(viewer->run, &(struct op_query){viewer_scope(viewer), pane->grouping,
                                                               pane->filter, &viewer->labels});
+    bool has_sort = pane->chosen_sort != OP_COLUMNS && has_column(viewer, pane->chosen_sort);
+    pane->sort = has_sort                          ? pane->chosen_sort
+                 : has_column(viewer, COLUMN_WALL) ? COLUMN_WALL
+                                                   : COLUMN_SELF;
     size_t kept = 0;
     vector_each (row, &pane->table.rows)
         if (row->side == pane->side)
@@ -80,8 +87,7 @@ static void invalidate(struct op_pane *pane)
 
 static void apply_filter(struct viewer *viewer, const char *text)
 {
-    pattern_destroy(viewer->ops.filter);
-    viewer->ops.filter = *text ? pattern_for_typing(text) : NULL;
+    pattern_retype(&viewer->ops.filter, text);
     invalidate(&viewer->ops);
 }
 
@@ -92,6 +98,7 @@ static bool rearrange(struct viewer *viewer, enum action action)
         do
             pane->sort = (pane->sort + (action == SORT_RIGHT ? 1 : OP_COLUMNS - 1)) % OP_COLUMNS;
         while (!has_column(viewer, pane->sort));
+        pane->chosen_sort = pane->sort;
     } else if (action == INVERT) {
         pane->inverted = !pane->inverted;
     } else if (action == GROUP) {
@@ -147,9 +154,9 @@ struct column_plan {
 
 static struct column_plan plan_columns(const struct viewer *viewer, int width)
 {
-    const enum op_column by_importance[] = {viewer->ops.sort, COLUMN_SELF,   COLUMN_COUNT,
-                                            COLUMN_TOTAL,     COLUMN_DEVICE, COLUMN_MEAN,
-                                            COLUMN_MAX,       COLUMN_MIN};
+    const enum op_column by_importance[] = {
+        viewer->ops.sort, COLUMN_SELF,   COLUMN_WALL, COLUMN_COUNT, COLUMN_FLOPS, COLUMN_BANDWIDTH,
+        COLUMN_TOTAL,     COLUMN_DEVICE, COLUMN_MEAN, COLUMN_MAX,   COLUMN_MIN};
     struct column_plan plan = {.shown[COLUMN_NAME] = true, .name_width = width - PERCENT_WIDTH - 1};
     int name_needs = MAX(NARROWEST_NAME, width * 2 / 5);
     for (size_t i = 0; i < COUNT_OF(by_importance); i++) {
@@ -168,8 +175,8 @@ static struct column_plan plan_columns(const struct viewer *viewer, int width)
 
 static void draw_titles(const struct op_pane *pane, const struct column_plan *plan, struct pen pen)
 {
-    static const char *const titles[] = {"",     "Calls", "Self", "Total",
-                                         "Mean", "Min",   "Max",  "Device"};
+    static const char *const titles[] = {"",    "Calls",  "Self", "Total",  "Mean",   "Min",
+                                         "Max", "Device", "Wall", "FLOP/s", "Mem B/s"};
     static const char *const groupings[] = {"", " by shape", " by category"};
     const char *arrow = (pane->sort == COLUMN_NAME) == pane->inverted ? "▼" : "▲";
     struct phrase name =
@@ -187,25 +194,22 @@ static void draw_titles(const struct op_pane *pane, const struct column_plan *pl
     pen_write_right(&pen, BOLD, "Share", PERCENT_WIDTH);
 }
 
-static void draw_row(const struct op_pane *pane, const struct column_plan *plan,
+static void draw_row(const struct viewer *viewer, const struct column_plan *plan,
                      const struct op_row *row, struct pen pen, bool selected)
 {
+    const struct op_pane *pane = &viewer->ops;
     int style = selected ? ACCENT | FILLED : PLAIN;
     int64_t self = op_row_value(row, COLUMN_SELF), whole = pane->table.self_ns[row->side];
     struct buffer name = {0};
     buffer_printf(&name, "%s%s%s", atom_text(row->label), row->shape ? " " : "",
                   atom_text(row->shape));
+    if (pane->table.has_costs && row->category && !starts_with(name.data, atom_text(row->category)))
+        buffer_printf(&name, " (%s)", atom_text(row->category));
     pen_write_left(&pen, style, name.data, plan->name_width);
     buffer_free(&name);
-    for (enum op_column column = COLUMN_COUNT; column < OP_COLUMNS; column++) {
-        int64_t value = op_row_value(row, column);
+    for (enum op_column column = COLUMN_COUNT; column < OP_COLUMNS; column++)
         if (plan->shown[column])
-            pen_write_right(
-                &pen, style,
-                (column == COLUMN_COUNT ? phrase_printf("%" PRId64, value) : format_duration(value))
-                    .text,
-                NUMBER_WIDTH);
-    }
+            pen_write_right(&pen, style, op_row_text(viewer->run, row, column).text, NUMBER_WIDTH);
     pen_write_right(&pen, style, format_percent(self, whole).text, PERCENT_WIDTH);
     pen.x++;
     draw_bar(&pen, role_colour(row->role), (double)self / (double)pane->largest_self_ns,
@@ -232,7 +236,7 @@ void op_pane_draw(const struct viewer *viewer, struct canvas *canvas, struct rec
         pen_printf(&first_line, FAINT, "No %s op %s this window. Press v for another side.",
                    side_name(pane->side), pane->filter ? "matches in" : "ran in");
     for (int line = 0, row = pane->position.first; line < area.height && row < count; line++, row++)
-        draw_row(pane, &plan, &pane->table.rows.items[row], pen_at(canvas, area, line),
+        draw_row(viewer, &plan, &pane->table.rows.items[row], pen_at(canvas, area, line),
                  focused && row == pane->position.selected);
     if (focused)
         draw_scrollbar(canvas, area, pane->position.first, count);

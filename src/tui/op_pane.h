@@ -8,13 +8,14 @@
 struct viewer;
 
 struct op_pane {
-    enum op_column sort;
+    enum op_column chosen_sort; /* OP_COLUMNS for the default */
     bool inverted;
     enum grouping grouping;
     enum side chosen_side; /* SIDE_NONE for the first that the run has */
     struct pattern *filter;
 
     enum side side;
+    enum op_column sort;
     struct op_table table; /* of that side alone */
     int64_t largest_self_ns;
     struct span window; /* with `version`, what the table is of */

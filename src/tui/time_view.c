@@ -1,5 +1,6 @@
 #include "viewer.h"
 
+#include <proftop/analysis/advice.h>
 #include <proftop/analysis/window.h>
 
 #include <inttypes.h>
@@ -140,8 +141,7 @@ static void go_to_step(struct viewer *viewer, int direction)
     else if (viewer->steps.count)
         viewer_say(viewer, FAINT, "There is no %s step.", direction > 0 ? "later" : "earlier");
     else
-        viewer_say(viewer, WARNING,
-                   "No step markers. In PyTorch, use a schedule and call profiler.step().");
+        viewer_say(viewer, WARNING, HOW_TO_MARK_STEPS);
 }
 
 static void fit_all(struct viewer *viewer)
@@ -242,7 +242,7 @@ struct phrase time_text(const struct viewer *viewer, int64_t time, int64_t resol
         return format_time_of_day(time, resolution_ns);
     if (viewer->time.clock == AS_RAW_NS)
         return phrase_printf("%" PRId64, time);
-    return format_offset(time - start, viewer->time.view.to - start, resolution_ns);
+    return format_offset(time - start, MAX(viewer->time.view.to, time) - start, resolution_ns);
 }
 
 struct phrase time_describe_window(const struct viewer *viewer)
@@ -254,7 +254,7 @@ struct phrase time_describe_window(const struct viewer *viewer)
             first = last = step;
             break;
         }
-        if (span_overlaps(step->span, window)) {
+        if (span_overlaps(step->span, window) && (!first || step->mode == first->mode)) {
             first = first ? first : step;
             last = step;
         }
@@ -262,11 +262,12 @@ struct phrase time_describe_window(const struct viewer *viewer)
     struct phrase steps = {""};
     if (first && first == last)
         steps =
-            phrase_printf(" · %sstep %" PRId64 "%s", span_covers(window, first->span) ? "" : "in ",
-                          first->number, first->partial ? " (partial)" : "");
+            phrase_printf(" · %s%s %" PRId64 "%s", span_covers(window, first->span) ? "" : "in ",
+                          first->mode ? atom_text(first->mode) : "step", first->number,
+                          first->partial ? " (partial)" : "");
     else if (first)
         steps = phrase_printf(" · steps %" PRId64 "-%" PRId64, first->number, last->number);
-    int64_t resolution = span_length(window) / 100;
+    int64_t resolution = span_length(window) / 200;
     return phrase_printf("%s to %s · %s%s", time_text(viewer, window.from, resolution).text,
                          time_text(viewer, window.to, resolution).text,
                          format_duration(span_length(window)).text, steps.text);

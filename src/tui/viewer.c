@@ -10,21 +10,30 @@
 
 enum { MOST_WORKERS_SHOWN_UNASKED = 2, LONGEST_HISTORY = 200 };
 
+const struct screen *const screens[] = {&timeline_screen, &scalars_screen, NULL};
+
 static struct rect body_of(const struct viewer *viewer)
 {
-    return (struct rect){0, 1, viewer->width, MAX(viewer->height - 2, 0)};
+    return (struct rect){0, header_height(viewer), viewer->width,
+                         MAX(viewer->height - header_height(viewer) - 1, 0)};
 }
 
 static bool has_data(const struct viewer *viewer)
 {
-    return viewer->run->parts.count > 0;
+    return !run_is_empty(viewer->run);
+}
+
+static bool screen_has_data(const struct viewer *viewer)
+{
+    return has_data(viewer) && !viewer->screen->what_is_missing(viewer);
 }
 
 static void settle(struct viewer *viewer)
 {
     if (!has_data(viewer))
         return;
-    viewer->screen->settle(viewer, body_of(viewer));
+    if (screen_has_data(viewer))
+        viewer->screen->settle(viewer, body_of(viewer));
     loader_focus(viewer->loader, viewer->run, viewer_scope(viewer), viewer->time.view);
 }
 
@@ -45,9 +54,9 @@ static void choose_shown(struct viewer *viewer)
         vector_each (part, &run->parts)
             if (&run->captures.items[part->capture] == newest)
                 first = MIN(first, part->worker);
+        bool shows_all = MIN(newest->file_count, run->workers.count) <= MOST_WORKERS_SHOWN_UNASKED;
         for (size_t worker = 0; worker < run->workers.count; worker++)
-            viewer->shown[worker] =
-                worker == first || newest->file_count <= MOST_WORKERS_SHOWN_UNASKED;
+            viewer->shown[worker] = worker == first || shows_all;
     }
     vector_free(&viewer->steps);
     viewer->steps = run_steps(run, viewer->shown);
@@ -103,7 +112,14 @@ static void take_snapshot(struct viewer *viewer)
     struct run *earlier = viewer->run;
     viewer->run = loader_snapshot(viewer->loader);
     timeline_carry_over(&viewer->timeline, viewer->run);
+    metrics_free(&viewer->metrics);
+    scalars_free(&viewer->scalars);
     run_destroy(earlier);
+    viewer->metrics = run_metrics(viewer->run);
+    viewer->scalars = run_scalars(viewer->run);
+    if (!viewer->was_touched)
+        viewer->screen =
+            !viewer->run->parts.count && viewer->scalars.count ? &scalars_screen : &timeline_screen;
     op_labels_free(&viewer->labels);
     viewer->labels = op_labels_of(viewer->run);
     choose_shown(viewer);
@@ -138,7 +154,7 @@ struct viewer *viewer_create(const struct viewer_options *options, int width, in
                               .width = width,
                               .height = height,
                               .screen = &timeline_screen,
-                              .ops = {.sort = COLUMN_SELF, .chosen_side = SIDE_NONE}};
+                              .ops = {.chosen_sort = OP_COLUMNS, .chosen_side = SIDE_NONE}};
     return viewer;
 }
 
@@ -147,6 +163,9 @@ void viewer_destroy(struct viewer *viewer)
     loader_stop(viewer->loader);
     timeline_free(&viewer->timeline);
     op_pane_free(&viewer->ops);
+    scalars_screen_free(&viewer->scalars_screen);
+    metrics_free(&viewer->metrics);
+    scalars_free(&viewer->scalars);
     prompt_free(&viewer->prompt);
     overlay_close(&viewer->overlay);
     op_labels_free(&viewer->labels);
@@ -206,13 +225,20 @@ static void act_on_data(struct viewer *viewer, enum action action)
 {
     if (action == MAXIMISE || (action == CANCEL && viewer->maximised))
         viewer->maximised = !viewer->maximised;
-    else if (!viewer->screen->act(viewer, action) && !time_act(viewer, action) &&
-             (action == UNDO || action == CANCEL))
+    else if (!(screen_has_data(viewer) && viewer->screen->act(viewer, action)) &&
+             !time_act(viewer, action) && (action == UNDO || action == CANCEL))
         go_back(viewer);
 }
 
 static void act(struct viewer *viewer, enum action action)
 {
+    for (const struct screen *const *screen = screens; *screen; screen++) {
+        if ((*screen)->opener == action) {
+            viewer->screen = *screen;
+            viewer->maximised = false;
+            return;
+        }
+    }
     if (action == QUIT)
         viewer->quitting = true;
     else if (!overlay_open_for(viewer, action) && has_data(viewer))
@@ -223,6 +249,7 @@ void viewer_press(struct viewer *viewer, uint32_t key)
 {
     enum action action = action_for_key(key, viewer->screen->where);
     buffer_resize(&viewer->message, 0);
+    viewer->was_touched = true;
     if (action == QUIT_AT_ONCE)
         viewer->quitting = true;
     else if (viewer->prompt.kind)
@@ -240,8 +267,10 @@ void viewer_press(struct viewer *viewer, uint32_t key)
 void viewer_draw(struct viewer *viewer, struct canvas *canvas)
 {
     canvas_resize(canvas, viewer->width, viewer->height);
-    if (has_data(viewer))
+    if (screen_has_data(viewer))
         viewer->screen->draw(viewer, canvas);
+    else if (has_data(viewer))
+        draw_notice(canvas, body_of(viewer), viewer->screen->what_is_missing(viewer));
     else
         draw_notice(canvas, body_of(viewer), describe_progress(&viewer->progress).text);
     draw_header(viewer, canvas);

@@ -4,6 +4,7 @@
 #include "op_pane.h"
 #include "overlay.h"
 #include "prompt.h"
+#include "scalars/scalars_screen.h"
 #include "time_view.h"
 #include "timeline/timeline.h"
 #include "tui.h"
@@ -13,7 +14,10 @@
 /* A screen gets actions, never keys. */
 struct screen {
     const char *name;
+    enum action opener;
     unsigned where;
+    /* NULL if it has something to show. Otherwise the rest are not called. */
+    const char *(*what_is_missing)(const struct viewer *viewer);
     /* Brings its state in line with the run, the window and `area`. Runs before `act` and `draw`.
      */
     void (*settle)(struct viewer *viewer, struct rect area);
@@ -24,7 +28,9 @@ struct screen {
     const struct hint *(*hints)(const struct viewer *viewer);
 };
 
-extern const struct screen timeline_screen;
+extern const struct screen timeline_screen, scalars_screen;
+/* In the order of their keys, and ending with NULL. */
+extern const struct screen *const screens[];
 
 /* What "back" returns to. */
 struct place {
@@ -40,6 +46,8 @@ struct viewer {
     struct load_progress progress;
     struct run *run;
     struct op_labels labels;
+    metric_list metrics;
+    scalar_list scalars;
     run_step_list steps; /* of the shown workers */
 
     VECTOR(atom) chosen_workers; /* by name; empty for the default */
@@ -53,11 +61,13 @@ struct viewer {
     VECTOR(struct place) history;
     struct timeline timeline;
     struct op_pane ops;
+    struct scalars_screen scalars_screen;
     struct prompt prompt;
     struct overlay overlay;
 
     struct buffer message; /* in the footer, until the next key */
     int message_style;
+    bool was_touched; /* until then, it opens the screen that suits the run */
     bool options_applied, quitting;
     int exit_status;
     struct buffer last_words; /* for stderr, once the terminal is restored */
@@ -80,5 +90,7 @@ void viewer_remember(struct viewer *viewer);
 void viewer_say(struct viewer *viewer, int style, const char *pattern, ...) PRINTF_LIKE(3, 4);
 
 /* frame.c */
+/* 1, or 2 where there is room for the tabs to have their own line. */
+int header_height(const struct viewer *viewer);
 void draw_header(const struct viewer *viewer, struct canvas *canvas);
 void draw_footer(const struct viewer *viewer, struct canvas *canvas);

@@ -20,6 +20,8 @@ int role_colour(enum role role)
         [ROLE_ANNOTATION] = ANNOTATION,
         [ROLE_PYTHON] = PYTHON,
         [ROLE_MARKER] = ANNOTATION,
+        [ROLE_CONTROL] = STEP,
+        [ROLE_ARRIVAL] = WARNING,
     };
     return colours[role];
 }

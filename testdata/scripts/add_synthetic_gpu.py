@@ -38,7 +38,9 @@ KERNELS = {
 }
 
 
-def launch_and_work(op: Event, device: int, correlation: int, free_at: dict[int, float]) -> list[Event]:
+def launch_and_work(
+    op: Event, device: int, correlation: int, free_at: dict[int, float]
+) -> list[Event]:
     name = KERNELS[op["name"]]
     is_copy, is_collective = name.startswith("Memcpy"), name.startswith("nccl")
     stream = NCCL_STREAM if is_collective else COMPUTE_STREAM

@@ -27,6 +27,26 @@ record_demo() {
     python add_synthetic_gpu.py demo/*.gz
 }
 
+record_scalars() { python tensorboard_logs.py torch; }
+record_keras() { python tensorboard_logs.py keras && mv keras.json "$testdata/answers"; }
+record_jax() { python tensorboard_logs.py jax && mv jax.json "$testdata/answers"; }
+record_tf1() { python tensorboard_logs.py tf1; }
+record_synthetic_xplane() { python synthetic_xplane.py; }
+
+record_horovod() {
+    mkdir horovod
+    HOROVOD_TIMELINE=horovod/timeline.json HOROVOD_CACHE_CAPACITY=0 \
+        mpirun -np 2 python horovod_job.py
+}
+
+record_speedscope() {
+    mkdir speedscope
+    pyinstrument --interval 0.005 -r speedscope -o speedscope/pyinstrument.json busy.py
+    py-spy record --format speedscope -o speedscope/py-spy.json -- python busy.py || true
+    # Both write absolute paths.
+    sed -i -E 's#"/[^"]*/([^"/]*\.py|pyinstrument)"#"\1"#g' speedscope/*.json
+}
+
 mkdir -p "$testdata/answers"
 for name in "$@"; do
     "record_$name"

@@ -46,7 +46,8 @@ def main() -> None:
             inputs.write_long(min(TESTDATA.glob("demo/rank0*")), 250, trace)
         size = trace.stat().st_size
         ours, tree = side_by_side(
-            [f"{build}/proftop", "ops", str(trace)], [f"{build}/tests/bench/cjson-parse", str(trace)]
+            [f"{build}/proftop", "ops", str(trace)],
+            [f"{build}/tests/bench/cjson-parse", str(trace)]
         )
     print(f"{size / 1e6:.0f} MB, {len(os.sched_getaffinity(0))} cores, median of {ROUNDS}")
     for name, cost in (("proftop ops", ours), ("cJSON_Parse", tree)):

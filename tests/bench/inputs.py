@@ -33,7 +33,8 @@ def shifted(event: Event, copy: int, period_us: int) -> Event:
     if "id" in event:
         event["id"] += copy * 10**7
     if "correlation" in event.get("args", {}):
-        event["args"] = {**event["args"], "correlation": event["args"]["correlation"] + copy * 10**7}
+        event["args"] = dict(event["args"])
+        event["args"]["correlation"] += copy * 10**7
     if event["name"].startswith("ProfilerStep#"):
         event["name"] = f"ProfilerStep#{int(event['name'].split('#')[1]) + copy * 100}"
     return event

@@ -1,5 +1,6 @@
 #include "testing.h"
 
+#include <glob.h>
 #include <sys/stat.h>
 #include <zlib.h>
 
@@ -60,4 +61,13 @@ const struct buffer *read_file(const char *path)
         buffer_resize(text, text->length + fread(buffer_room(text, STRIDE), 1, STRIDE, file));
     fclose(file);
     return text;
+}
+
+const char *only_match(const char *pattern)
+{
+    glob_t found;
+    assert_int_equal(glob(pattern, 0, NULL, &found), 0);
+    const char *path = text_printf("%s", found.gl_pathv[0]);
+    globfree(&found);
+    return path;
 }

@@ -52,6 +52,8 @@ void append_bytes(const char *path, const char *bytes, size_t length);
 void write_json_file(const char *path, const char *text);
 void write_gzip(const char *path, const char *bytes, size_t length);
 const struct buffer *read_file(const char *path);
+/* The first path that matches a wildcard; there must be one. */
+const char *only_match(const char *pattern);
 
 const struct run *load_with(const char *path, struct loader_options options);
 const struct run *load(const char *path);

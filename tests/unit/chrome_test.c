@@ -16,7 +16,7 @@ TEST(harmless_spellings_give_the_same_run_and_no_warning)
         "\xef\xbb\xbf[" A ",\r\n" B "]",
         "{'x':{'traceEvents':[]},'traceEvents':[" A "," B "],'y':NaN}",
         "[" A ",{},{'ph':'P','ts':1},{'args':{'v':Infinity},'dur':'7','ts':2e1,'tid':1,'pid':1,'"
-              "name':'\\u0062','ph':'X'}]",
+        "name':'\\u0062','ph':'X'}]",
     };
     for (size_t i = 0; i < COUNT_OF(spellings); i++) {
         const struct run *run = load_json(spellings[i]);
@@ -83,7 +83,7 @@ TEST(instants_async_spans_and_counters_are_drawn_but_are_no_rows)
         "{'ph':'e','name':'job','id':1,'ts':30},{'ph':'C','name':'q','ts':40,'args':{'depth':3}}]");
     assert_int_equal(host_row(run, "i").sums.count + host_row(run, "job").sums.count, 0);
     assert_int_equal(run->parts.items[0].segment->tracks.count, 3);
-    assert_string_equal(atom_text(run->parts.items[0].detail->counters.items[0].name), "q.depth");
+    assert_string_equal(atom_text(run->parts.items[0].segment->counters.items[0].name), "q.depth");
     assert_int_equal(run->extent.to, 40 * US + 1);
 }
 

@@ -40,7 +40,7 @@ TEST(json_has_full_names_exact_times_and_nulls)
 TEST(names_cannot_break_csv_or_markdown)
 {
     write_sample();
-    assert_contains(proftop("ops t --format csv").out, "\nhost,\"'=a|\"\"b␛\",,1,500000,");
+    assert_contains(proftop("ops t --format csv").out, "\nhost,\"'=a|\"\"b␛\",,cpu_op,1,500000,");
     assert_contains(proftop("ops t --format markdown").out, "| host | =a\\|\"b␛ | 1 |");
 }
 

@@ -40,7 +40,7 @@ static void check_rereading(const char *path, const struct inflater *inflater, s
         assert_memory_equal(out, text.data + offset, 100);
         stream_close(stream);
     }
-    source_destroy(source);
+    source_release(source);
 }
 
 TEST(every_wrapping_gives_the_same_text_from_any_offset)

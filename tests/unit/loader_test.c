@@ -75,7 +75,7 @@ static struct loader *start_viewing(const char *const *path)
 static struct fetched_arguments fetch(struct loader *loader, const struct run *run, uint32_t slice)
 {
     struct fetched_arguments fetched;
-    loader_request_arguments(loader, run->parts.items, slice);
+    loader_request_arguments(loader, run, run->parts.items, slice);
     assert_true(loader_wait(loader, 60000));
     assert_true(loader_take_arguments(loader, &fetched));
     return fetched;
@@ -134,7 +134,7 @@ TEST(a_silent_pipe_shows_what_came_and_a_late_event_is_not_lost)
     send_slices(pipe, 0, 5000);
     struct run *run = wait_for_slices(loader, 5000, 2);
     struct fetched_arguments fetched = {0};
-    loader_request_arguments(loader, run->parts.items, 4000);
+    loader_request_arguments(loader, run, run->parts.items, 4000);
     while (!loader_take_arguments(loader, &fetched))
         loader_wait(loader, 5);
     assert_string_equal(fetched.list.items[0].value, "4000");

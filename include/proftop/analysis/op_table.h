@@ -2,6 +2,7 @@
 
 #include <proftop/analysis/op_labels.h>
 #include <proftop/base/pattern.h>
+#include <proftop/base/units.h>
 
 enum grouping { BY_NAME, BY_SHAPE, BY_CATEGORY, GROUPING_COUNT };
 
@@ -14,6 +15,9 @@ enum op_column {
     COLUMN_MIN,
     COLUMN_MAX,
     COLUMN_DEVICE,
+    COLUMN_WALL,
+    COLUMN_FLOPS, /* per second */
+    COLUMN_BANDWIDTH,
     OP_COLUMNS,
 };
 
@@ -26,7 +30,11 @@ struct op_row {
     enum role role;
     atom name, label;
     atom shape; /* when grouped by shape */
+    atom category;
     struct op_sums sums;
+    bool repeats; /* so `wall_ns`, the union of its slices, is known */
+    int64_t wall_ns;
+    double flops, bytes_accessed;
 };
 
 struct op_query {
@@ -39,7 +47,8 @@ struct op_query {
 struct op_table {
     VECTOR(struct op_row) rows;
     int64_t self_ns[SIDE_NONE]; /* of each side, whatever the filter */
-    bool incomplete;            /* the window cuts a part whose slices are not in memory */
+    bool has_wall, has_costs;
+    bool incomplete; /* the window cuts a part whose slices are not in memory */
 };
 
 struct op_table op_table_of(const struct run *run, const struct op_query *query);
@@ -48,4 +57,7 @@ void op_table_sort(struct op_table *table, enum op_column column, bool inverted)
 void op_table_free(struct op_table *table);
 
 int64_t op_row_value(const struct op_row *row, enum op_column column);
+bool op_row_has(const struct op_row *row, enum op_column column);
+/* Rates are shown as a share of the chip's peak, where the run gives that. */
+struct phrase op_row_text(const struct run *run, const struct op_row *row, enum op_column column);
 bool op_is_in_row(const struct op *op, const struct op_row *row, enum grouping grouping);

@@ -7,6 +7,7 @@ struct run_step {
     int64_t number;
     struct span span;
     bool partial;
+    atom mode; /* NO_ATOM for training */
 };
 
 typedef VECTOR(struct run_step) run_step_list;

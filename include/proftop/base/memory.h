@@ -8,6 +8,12 @@
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 #define CLAMP(value, low, high) MAX(low, MIN(value, high))
+#define SWAP(a, b)                   \
+    do {                             \
+        __typeof__(a) swapped = (a); \
+        (a) = (b);                   \
+        (b) = swapped;               \
+    } while (0)
 #define PRINTF_LIKE(pattern, first) __attribute__((format(printf, pattern, first)))
 
 void *allocate(size_t count, size_t size) __attribute__((returns_nonnull));

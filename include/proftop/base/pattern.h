@@ -10,6 +10,8 @@ struct pattern;
 struct pattern *pattern_compile(const char *text, struct error *error);
 /* Also matches names that hold the text as typed, so that a pasted "f<int>(x)" finds itself. */
 struct pattern *pattern_for_typing(const char *text);
+/* Replaces `*pattern`, with NULL for an empty text. */
+void pattern_retype(struct pattern **pattern, const char *text);
 /* Remembers its answers, so it is for one thread only. */
 bool pattern_matches(struct pattern *pattern, atom name);
 const char *pattern_text(const struct pattern *pattern);

@@ -23,6 +23,10 @@ void text_append_visible(struct buffer *out, const char *text);
 void text_append_fitted(struct buffer *out, const char *text, int width);
 
 bool starts_with(const char *text, const char *prefix);
+bool ends_with(const char *text, const char *suffix);
+/* Of a path, with the last slash. */
+size_t folder_length(const char *path);
+const char *base_name(const char *path);
 int compare_naturally(const char *a, const char *b);
 
 /* Selects a UTF-8 character set if the machine has one. Numbers stay in the C locale. */

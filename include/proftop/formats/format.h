@@ -9,10 +9,13 @@
 
 struct reader {
     struct draft draft;
+    VECTOR(struct draft) closed; /* recordings that have ended, for the loader to take */
     struct file_facts facts;
     warning_list warnings;
-    atom loss;    /* why some of the file could not be used */
-    atom refusal; /* why it turned out not to be this format */
+    atom loss;                        /* why some of the file could not be used */
+    atom refusal;                     /* why it turned out not to be this format */
+    struct buffer argument_notes;     /* what read_arguments needs beside the event's own bytes */
+    struct map ops, tracks, counters; /* indexes into the draft */
 };
 
 struct argument {
@@ -21,30 +24,46 @@ struct argument {
 
 typedef VECTOR(struct argument) argument_list;
 
+struct argument_query {
+    struct stream *stream; /* at the event */
+    uint64_t offset;
+    const struct buffer *notes;
+};
+
+struct file_head {
+    const struct buffer *text;
+    const char *path;
+    bool deserves_a_try; /* it was named, or is small: a weak likeness will do */
+};
+
+enum reader_place { INSIDE_A_RECORD, BETWEEN_RECORDS, AFTER_THE_END };
+
 struct format {
     const char *name;
-    bool (*sniff)(const struct buffer *head);
+    bool (*sniff)(const struct file_head *head);
     struct reader *(*create)(const char *path);
     /* Optional. Does what it can with a block alone, on any thread and in any order. */
     void *(*prescan)(const struct buffer *block, uint64_t offset);
     void (*free_prescan)(void *prescan);
     /* Blocks come in order. `prescan` may be NULL, and never changes the outcome. */
     void (*feed)(struct reader *reader, const struct buffer *block, const void *prescan);
+    /* Tells a file that may grow from one that is whole. */
+    enum reader_place (*place)(const struct reader *reader);
     void (*finish)(struct reader *reader);
-    /* Names the tracks of the reader's draft, or of a copy or piece of it, before it is sealed. */
+    /* Optional. Names the tracks of the reader's draft, or of a copy or piece of it. */
     void (*describe)(const struct reader *reader, struct draft *draft);
     void (*destroy)(struct reader *reader);
-    /* Adds the args of the event that `stream` starts with. */
-    bool (*read_arguments)(struct stream *stream, argument_list *arguments, struct error *error);
+    /* Optional. */
+    bool (*read_arguments)(const struct argument_query *query, argument_list *arguments,
+                           struct error *error);
 };
 
-extern const struct format chrome_format;
+extern const struct format chrome_format, xplane_format, event_file_format, speedscope_format;
 
 /* Returns NULL, and says what the bytes seem to be, when no format reads them. */
-const struct format *format_detect(const struct buffer *head, atom *reason);
+const struct format *format_detect(const struct file_head *head, atom *reason);
+/* What the name alone of an unread file says. */
+struct file_facts facts_from_name(const char *path);
 /* What format_detect accepts, for messages. */
 const char *formats_in_words(void);
-
-void reader_init(struct reader *reader, const struct format *format);
-void reader_free(struct reader *reader);
 void arguments_free(argument_list *arguments);

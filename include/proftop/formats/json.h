@@ -32,6 +32,9 @@ enum scan_result json_read_member(const char **cursor, const char *end, struct j
 /* Steps through an object that has been scanned whole. `*cursor` starts as NULL. */
 bool json_next_member(struct json_value object, const char **cursor, struct json_value *key,
                       struct json_value *value);
+bool json_next_element(struct json_value array, const char **cursor, struct json_value *value);
+/* An empty word when the object lacks it. */
+struct json_value json_member(struct json_value object, const char *name);
 /* Reads the whole value at `text`, which is an object or an array. */
 enum scan_result json_read_container(const char *text, const char *end, struct json_value *value);
 

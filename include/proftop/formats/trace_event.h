@@ -14,6 +14,7 @@ enum event_flag {
     EVENT_BINDS_ENCLOSING = 1 << 6,
     EVENT_FLOW_IN = 1 << 7,
     EVENT_FLOW_OUT = 1 << 8,
+    EVENT_HAS_NOTED_ARGS = 1 << 9, /* so its numeric args are kept as values */
 };
 
 struct trace_event {
@@ -21,10 +22,14 @@ struct trace_event {
     int64_t time, duration;
     int64_t process, thread; /* see id_text */
     uint64_t id, bind_id;    /* hashes; `id` includes the scope */
-    int64_t correlation, bytes;
+    int64_t correlation;
+    union {
+        int64_t bytes;
+        int64_t step; /* the reader's, once it has looked at the noted args */
+    };
     atom name, category;
     atom detail;                       /* a slice's input shapes, or a counter's id */
-    uint32_t first_value, value_count; /* the args of counters, instants and metadata */
+    uint32_t first_value, value_count; /* the args of counters, instants, metadata and steps */
     uint16_t flags;
     uint8_t repairs;
     char phase;

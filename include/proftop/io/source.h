@@ -1,11 +1,10 @@
-/* One input, a file or a pipe, whose text can be read from the start or again from any offset.
- * Offsets count the text, after inflating and transcoding. */
+/* One input, whose text can be read from the start or again from any offset: a file, a pipe or a
+ * member of an archive. Offsets count the text, after inflating and transcoding. */
 #pragma once
 
 #include <proftop/base/error.h>
+#include <proftop/io/archive.h>
 #include <proftop/io/gzip.h>
-
-#include <stdatomic.h>
 
 struct source_options {
     bool rereadable;                 /* keep gzip checkpoints, and what a pipe delivers */
@@ -17,20 +16,35 @@ struct source;
 
 /* "-" is standard input. Nothing is opened yet. */
 struct source *source_create(const char *path, const struct source_options *options);
-void source_destroy(struct source *source);
+/* The archive's file number `index`. The first source_open reads it from `cursor`, which stands
+ * there. */
+struct source *source_create_member(struct source *archive, uint64_t index,
+                                    struct archive_cursor *cursor);
+struct source *source_retain(struct source *source);
+void source_release(struct source *source);
 
 /* One stream at a time may be open this way. It gives up on a silent pipe once `cancel` is set. */
 struct stream *source_open(struct source *source, const atomic_bool *cancel, struct error *error);
-/* Safe from any thread once source_open has returned. Fails if the file has changed since. */
+/* Safe from any thread once source_open has returned. Fails if the file has been replaced since. */
 struct stream *source_reopen_at(struct source *source, uint64_t offset, const atomic_bool *cancel,
                                 struct error *error);
-bool source_is_unchanged(struct source *source, struct error *error);
+
+/* TOUCHED has a new time, with the same size and the same bytes at both ends. */
+enum source_change { SOURCE_UNCHANGED, SOURCE_TOUCHED, SOURCE_GREW, SOURCE_REPLACED };
+
+/* Against the last time that it was opened or found to have grown. */
+enum source_change source_check(struct source *source);
+/* Whether the bytes that were read are still there. */
+bool source_is_intact(struct source *source, struct error *error);
+void source_rename(struct source *source, const char *path);
 
 /* Whether the text is the file's own bytes, so that several threads can read it at once. */
 bool source_is_plain_file(const struct source *source);
 size_t source_read_plain(struct stream *stream, uint64_t offset, char *out, size_t size,
                          atom *problem);
 
+/* Whether a stream that has ended can go on when the file grows. */
+bool source_can_resume(const struct source *source);
 bool source_can_reread(const struct source *source);
 /* Bytes taken from the disk or pipe since source_open. */
 uint64_t source_progress(const struct source *source);

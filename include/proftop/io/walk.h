@@ -10,15 +10,19 @@
 
 struct found_file {
     atom path;
-    uint64_t size;
+    size_t root_length; /* of the part of `path` that was given, with its slash */
+    uint64_t size, inode;
     int64_t modified_ns; /* 0 when unknown */
     atom problem;        /* why it cannot be read */
     bool missed;         /* if skipped: it was named, or nobody could look inside */
+    bool is_pipe;
 };
 
 struct walk {
     VECTOR(struct found_file) files;
+    VECTOR(atom) folders;
     struct map seen; /* by device and inode, so that links and loops give each file once */
+    size_t root_length;
     const atomic_bool *cancel;
 };
 

@@ -9,6 +9,8 @@ struct loader_options {
     int threads;         /* 0 suits the machine */
     uint64_t max_memory; /* for slices; 0 suits the machine */
     size_t block_size;   /* 0 for the default */
+    bool follows;        /* take in files as they come, grow and go */
+    int64_t quiet_ns;    /* after which a file counts as finished; 0 for five minutes */
     bool interactive;    /* show files before they end, and keep what is needed to fetch args */
 };
 
@@ -18,8 +20,11 @@ struct load_progress {
     size_t files_done, files_total;
     bool loading; /* for the first time */
     bool reloading;
-    bool busy;    /* with either, or with args */
-    bool stalled; /* all that is left is a silent pipe */
+    bool busy;     /* with either, or with args */
+    bool stalled;  /* all that is left is a silent pipe */
+    bool can_grow; /* it watches a folder */
+    bool is_live;  /* a file has changed lately */
+    int64_t newest_change_ns;
 };
 
 struct loader;
@@ -32,6 +37,8 @@ struct load_progress loader_progress(struct loader *loader);
 int loader_wake_descriptor(const struct loader *loader);
 /* True once it is not busy. */
 bool loader_wait(struct loader *loader, int timeout_ms);
+/* When following, polls now and is busy until that is done. */
+void loader_look_again(struct loader *loader);
 struct run *loader_snapshot(struct loader *loader);
 
 /* Says what is being looked at, so that slices dropped for the memory budget are read again.
@@ -45,7 +52,8 @@ struct fetched_arguments {
 };
 
 /* Replaces any earlier request. */
-void loader_request_arguments(struct loader *loader, const struct part *part, uint32_t slice);
+void loader_request_arguments(struct loader *loader, const struct run *run, const struct part *part,
+                              uint32_t slice);
 /* True once for the latest request, when it is done. The caller frees the list. */
 bool loader_take_arguments(struct loader *loader, struct fetched_arguments *fetched);
 

@@ -6,7 +6,7 @@
 #include <proftop/base/vector.h>
 
 /* A host's WORK_COPY is fetching input. */
-enum work { WORK_COMPUTE, WORK_COMMUNICATION, WORK_COPY, WORK_KINDS };
+enum work { WORK_COMPUTE, WORK_COMMUNICATION, WORK_COPY, WORK_OTHER, WORK_KINDS };
 
 struct busy_time {
     int64_t busy_ns, work_ns[WORK_KINDS];
@@ -14,7 +14,7 @@ struct busy_time {
 };
 
 struct activity {
-    atom device;
+    atom name; /* of the device, or of an op */
     /* From times[i] to times[i + 1], the kinds of work whose bits are set in masks[i] ran. */
     size_t count;
     int64_t *times;
@@ -30,7 +30,7 @@ struct activity_draft {
 
 void activity_draft_add(struct activity_draft *draft, enum work work, struct span span);
 /* Empties the draft. */
-struct activity activity_seal(struct activity_draft *draft, atom device);
+struct activity activity_seal(struct activity_draft *draft, atom name);
 void activity_free(struct activity *activity);
 
 void activity_add_busy_time(const struct activity *activity, struct span window,

@@ -12,16 +12,22 @@ struct reading {
 };
 
 struct counter {
-    atom name;
+    atom name, unit; /* "%", "B", "B/s", "W", "cores", or the producer's own */
+    atom host;       /* NO_ATOM when it belongs to the file's own process */
     int64_t process;
-    bool in_bytes;
-    bool accumulates; /* the readings are changes, which sealing adds up */
+    bool accumulates;    /* the readings are changes, which sealing adds up */
+    bool periodic;       /* sampled on a timer, so a long silence is unknown */
+    int64_t interval_ns; /* the usual one; sealing finds it if the producer does not say */
+    double limit;        /* the capacity that it fills; 0 when unknown */
     VECTOR(struct reading) readings;
     double lowest, highest;
     struct peak_index peaks;
 };
 
 void counter_seal(struct counter *counter);
+/* From the first reading until the last one lapses. */
+struct span counter_extent(const struct counter *counter);
+size_t counter_readings_before(const struct counter *counter, int64_t time);
 /* The highest value that holds at any time in `window`; NaN when none is known. */
 double counter_peak(const struct counter *counter, struct span window);
 void counter_free(struct counter *counter);

@@ -40,7 +40,6 @@ struct detail {
     VECTOR(uint32_t) lane_starts; /* one more than there are lanes */
     link_list links_by_source, links_by_target;
     struct rare_facts rare;
-    counter_list counters;
 
     uint64_t *busy_before_block;
     struct peak_index longest;

@@ -1,9 +1,11 @@
-/* What a reader has seen so far, in file order. Sealing turns a draft into a segment. */
+/* What a reader has seen so far, in file order. Sealing turns a draft into a segment.
+ * Its "series" are its scalars and periodic counters, which lie outside any capture. */
 #pragma once
 
 #include <proftop/base/map.h>
 #include <proftop/model/counter.h>
 #include <proftop/model/op.h>
+#include <proftop/model/scalars.h>
 #include <proftop/model/track.h>
 
 /* A slice's `where` is its offset in the file, with flags above. */
@@ -53,6 +55,8 @@ struct draft {
     op_list ops;
     track_list tracks;
     counter_list counters;
+    scalar_log_list scalars;
+    int64_t restart_step; /* drops points of earlier segments and files; or NO_RESTART */
 
     size_t count, capacity;
     int64_t *start, *end;
@@ -64,7 +68,7 @@ struct draft {
     VECTOR(struct flow_point) flow_points;
     VECTOR(struct slice_size) sizes;
 
-    struct span times;     /* the earliest and latest time of anything added, both included */
+    struct span times;     /* of all but series, both ends included */
     struct span recording; /* as the producer states it, or NO_SPAN */
     struct span continues; /* where it meets the segments before and after it, or NO_SPAN */
 };
@@ -74,11 +78,16 @@ uint32_t draft_add_slice(struct draft *draft, uint32_t track, uint32_t op, struc
                          uint64_t where);
 void draft_add_edge(struct draft *draft, struct edge edge);
 void draft_add_reading(struct draft *draft, uint32_t counter, struct reading reading);
-bool draft_is_empty(const struct draft *draft);
+bool draft_has_timeline(const struct draft *draft);
+size_t draft_series_size(const struct draft *draft);
 void draft_copy(struct draft *copy, const struct draft *draft);
 void draft_free(struct draft *draft);
 
 /* Links cannot cross segments, and a device's work trails its launches. */
 bool draft_can_split(const struct draft *draft);
-/* Moves all that starts before `time` to `earlier`. No slice may be open at that time. */
+void draft_take_series(struct draft *draft, struct draft *taken);
+/* Moves all but series that starts before `time` to `earlier`. No slice may be open at that time.
+ */
 void draft_split(struct draft *draft, int64_t time, struct draft *earlier);
+/* The same for all times, with unrecorded time after it. It must have no links. */
+void draft_take_timeline(struct draft *draft, struct draft *taken);

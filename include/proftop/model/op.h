@@ -19,7 +19,9 @@ enum role {
     ROLE_STEP,
     ROLE_ANNOTATION,
     ROLE_PYTHON,
+    ROLE_CONTROL, /* a loop or call on a device, around other work */
     ROLE_MARKER,
+    ROLE_ARRIVAL, /* the moment that a rank joined the collective around it */
 };
 
 struct op {
@@ -29,9 +31,14 @@ struct op {
     atom category, shape;
     enum side side;
     enum role role;
-    bool merges_with_parent; /* when it is the only child, and has the parent's name */
-    bool owns_all_launches;  /* of its process, and not only of its thread */
-    int64_t step;            /* for ROLE_STEP */
+    bool merges_with_parent;  /* when it is the only child, and has the parent's name */
+    bool owns_all_launches;   /* of its process, and not only of its thread */
+    bool stalls_every_thread; /* for ROLE_INPUT: the step waits, whichever thread it is on */
+    bool repeats;    /* one event is written on several tracks, so its union is what counts */
+    bool is_warm_up; /* compiling or autotuning */
+    int64_t number;  /* the step of ROLE_STEP, or the rank of ROLE_ARRIVAL */
+    atom mode;       /* of a step; NO_ATOM for training */
+    float flops, bytes_accessed; /* of one execution; 0 when unknown */
 };
 
 struct op_sums {

@@ -16,14 +16,23 @@ struct file_facts {
     int64_t base_ns;    /* added to its times, gives the Unix epoch */
     int64_t written_ns; /* 0 when unknown */
     atom worker;        /* shared by the captures of one process */
-    atom device_model;
+    bool shares_worker; /* with files of the same time: each holds some of its threads */
+    atom host, device_model;
+    double device_memory, peak_flops, peak_bandwidth; /* of one device; 0 when unknown */
+    enum { NO_TWIN, XPLANE_ORIGINAL, XPLANE_TWIN, STEP_STATS_ORIGINAL, STEP_STATS_TWIN } twin;
+    int64_t folder_base_ns; /* its name anchors the files in and below its folder; or 0 */
+    bool is_archive;
+    bool is_ambient;         /* sampled by the viewer, and so no part of the run's start */
     uint64_t skipped_events; /* of kinds that are not shown, such as samples and object snapshots */
 };
 
 struct run_file {
     atom path;
+    atom folder; /* below the path that was given, or "." */
+    uint32_t id; /* the same in every snapshot */
     uint64_t size;
     enum file_status status;
+    bool is_growing;
     atom reason; /* for partial and skipped files */
     struct file_facts facts;
     sealed_list segments;
@@ -58,15 +67,23 @@ struct device {
 
 struct run {
     VECTOR(struct run_file) files;
-    VECTOR(struct part) parts; /* by time */
+    VECTOR(struct part) parts; /* that have a timeline, by time */
+    VECTOR(struct part)
+    series; /* that have counters or scalars, in file order. `worker` may be NO_INDEX */
     VECTOR(struct worker) workers;
-    VECTOR(struct capture) captures;
+    VECTOR(struct capture) captures; /* a run with no timeline has one, of no files */
     VECTOR(struct device) devices;
     warning_list warnings;
     struct span extent;
+    double peak_flops, peak_bandwidth; /* of one device; 0 when unknown */
     bool on_epoch;
     uint64_t slice_count;
 };
+
+static inline bool run_is_empty(const struct run *run)
+{
+    return !run->captures.count;
+}
 
 /* The workers and time that a question is about. */
 struct scope {

@@ -8,20 +8,29 @@
 
 struct step {
     int64_t number;
+    atom mode; /* NO_ATOM for training */
     struct span span;
     bool partial; /* it outlasts the recording */
 };
+
+typedef VECTOR(struct step) step_list;
+typedef VECTOR(struct activity) activity_list;
 
 struct segment {
     atomic_int references;
     op_list ops;
     struct op_sums *totals; /* per op */
     track_list tracks;
-    VECTOR(struct step) steps; /* by time */
-    VECTOR(struct activity) devices;
+    step_list steps; /* by time */
+    activity_list devices;
     struct activity host;
-    struct span extent;   /* of all that it holds */
+    activity_list unions; /* of each op that repeats, by name */
+    counter_list counters;
+    scalar_log_list scalars;
+    int64_t restart_step;
+    struct span extent;   /* of all but its series */
     struct span recorded; /* the same without partial steps */
+    struct span series_extent;
     uint64_t slice_count, detail_bytes;
 };
 
@@ -38,5 +47,5 @@ struct sealed sealed_retain(struct sealed sealed);
 void sealed_release(struct sealed sealed);
 
 const struct track *segment_track_of_lane(const struct segment *segment, uint32_t lane);
-/* The latest time at which a slice starts and none is open or ends. */
-int64_t detail_last_quiet_time(const struct detail *detail);
+/* The latest time up to `limit` at which no slice is open or ends. */
+int64_t detail_last_quiet_time(const struct detail *detail, int64_t limit);

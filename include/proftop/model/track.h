@@ -17,6 +17,7 @@ struct track {
     int64_t process, thread;
     int64_t process_order, thread_order;
     atom name, process_name;
-    atom device; /* NO_ATOM on the host */
+    atom device;          /* NO_ATOM on the host */
+    bool overlaps_freely; /* and so earns no warning */
     uint32_t first_lane, lane_count;
 };

@@ -22,12 +22,22 @@ void details_settle(struct viewer *viewer)
     arguments_free(&details->arguments.list);
     *details = (struct details){.open = details->open, .slice = slice};
     if (slice.part)
-        loader_request_arguments(viewer->loader, slice.part, slice.slice);
+        loader_request_arguments(viewer->loader, viewer->run, slice.part, slice.slice);
 }
 
 static void add_exact(struct page *page, const char *head, int64_t ns, const char *remark)
 {
     page_printf(page, head, PLAIN, "%s (%" PRId64 " ns)%s", format_duration(ns).text, ns, remark);
+}
+
+static void add_rate(struct page *page, const char *head, double amount, int64_t ns, double peak)
+{
+    double rate = ns ? amount * 1e9 / (double)ns : 0;
+    if (rate > 0 && peak > 0)
+        page_printf(page, head, PLAIN, "%s, %.3g %% of the peak of %s", format_amount(rate).text,
+                    100 * rate / peak, format_amount(peak).text);
+    else if (rate > 0)
+        page_add(page, head, PLAIN, format_amount(rate).text);
 }
 
 static void add_times(const struct viewer *viewer, struct slice_ref slice, struct page *page)
@@ -47,6 +57,9 @@ static void add_times(const struct viewer *viewer, struct slice_ref slice, struc
     if (amount && op->side == SIDE_DEVICE && span_length(span))
         page_printf(page, "Moved", PLAIN, "%s at %s/s", format_bytes((double)amount).text,
                     format_bytes((double)amount * 1e9 / (double)span_length(span)).text);
+    add_rate(page, "FLOP/s", op->flops, span_length(span), viewer->run->peak_flops);
+    add_rate(page, "Memory B/s", op->bytes_accessed, span_length(span),
+             viewer->run->peak_bandwidth);
     int64_t offset = span.from - viewer->run->extent.from;
     page_printf(page, "Start", PLAIN, "%s (%" PRId64 ")",
                 (viewer->time.clock == AS_WALL_CLOCK ? format_time_of_day(span.from, 1)

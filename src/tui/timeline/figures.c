@@ -4,6 +4,7 @@
 #include <proftop/analysis/devices.h>
 #include <proftop/base/text.h>
 
+#include <inttypes.h>
 #include <math.h>
 
 enum { NAME_WIDTH = 15, FIGURE_WIDTH = 7 };
@@ -21,7 +22,7 @@ static void describe_use(const struct viewer *viewer, struct device device, stru
                format_duration(use.recorded_ns - use.time.busy_ns).text);
     const char *const names[] = {device.name ? "compute" : "ops", "comm",
                                  device.name ? "copy" : "input"};
-    for (int kind = 0; kind < WORK_KINDS; kind++)
+    for (int kind = 0; kind < WORK_OTHER; kind++)
         if (work[kind])
             pen_write_if_fits(
                 pen, FAINT,
@@ -41,17 +42,27 @@ static void describe_slice(struct slice_ref slice, struct pen *pen)
         pen_write_fitted(pen, FAINT, atom_text(ref_op(launcher)->label), pen_room(pen));
 }
 
-static void describe_counter(const struct viewer *viewer, const struct run_counter *counter,
-                             struct pen *pen)
+static void describe_metric(const struct viewer *viewer, const struct metric *metric,
+                            struct pen *pen)
 {
     double value;
-    counter_by_column(viewer->run, counter,
-                      (struct span){viewer->time.cursor, viewer->time.cursor + 1}, 1, &value);
-    pen_write(pen, BOLD, atom_text(counter->name));
+    metric_by_column(metric, (struct span){viewer->time.cursor, viewer->time.cursor + 1}, 1,
+                     &value);
+    pen_write(pen, BOLD, atom_text(metric->name));
     pen_printf(pen, PLAIN, "  %s",
-               isnan(value) ? "unknown"
-                            : (counter->in_bytes ? format_bytes : format_amount)(value).text);
-    pen_write_if_fits(pen, FAINT, " here; the row's figure is the window's peak");
+               isnan(value) ? "unknown" : format_in_unit(value, metric->unit).text);
+    pen_printf(pen, FAINT, "  %s%s%s", atom_text(metric->source), metric->host ? " on " : "",
+               atom_text(metric->host));
+    pen_write_if_fits(pen, FAINT,
+                      metric_shows_peaks(metric) ? " · at right, the window's peak"
+                                                 : " · at right, the window's mean");
+}
+
+static void describe_scalar(const struct viewer *viewer, const struct row *row, struct pen *pen)
+{
+    struct scalar_point point = scalar_at(row->scalar, viewer->time.cursor);
+    pen_write(pen, BOLD, atom_text(row->label));
+    pen_printf(pen, PLAIN, "  %s at step %" PRId64, format_scalar(point.value).text, point.step);
 }
 
 static void describe_lane(const struct viewer *viewer, const struct row *row, struct pen *pen)
@@ -83,14 +94,16 @@ void draw_status(const struct viewer *viewer, struct pen pen)
         pen_write(&pen, ACCENT, "marking: move to the other end and press m");
     } else if (row->kind == ROW_LANE) {
         describe_lane(viewer, row, &pen);
-    } else if (row->kind == ROW_COUNTER) {
-        describe_counter(viewer, &row->counter, &pen);
+    } else if (row->kind == ROW_METRIC) {
+        describe_metric(viewer, row->metric, &pen);
+    } else if (row->kind == ROW_SCALAR) {
+        describe_scalar(viewer, row, &pen);
     } else if (row->kind == ROW_DEVICE) {
         describe_use(viewer, row->device, &pen);
     } else if (row->kind == ROW_OTHER_DEVICES) {
         pen_printf(&pen, PLAIN, "mean of %zu; least busy: ", viewer->timeline.other_devices.count);
         describe_use(viewer, least_busy_device(viewer), &pen);
-    } else {
+    } else if (row->kind == ROW_HEADING) {
         pen_write_fitted(&pen, BOLD, atom_text(row->label), pen_room(&pen));
         pen_write_if_fits(&pen, FAINT, row->folded ? "  z unfolds" : "  z folds");
     }
@@ -103,7 +116,7 @@ static void draw_device_figures(const struct viewer *viewer, struct device devic
     pen_write_left(&pen, PLAIN, device_label(viewer->run, device).text, NAME_WIDTH);
     pen_write_right(&pen, BOLD, format_percent(use.time.busy_ns, use.recorded_ns).text,
                     FIGURE_WIDTH - 1);
-    for (int kind = 0; kind < WORK_KINDS; kind++)
+    for (int kind = 0; kind < WORK_OTHER; kind++)
         pen_write_right(&pen,
                         !use.time.work_ns[kind] ? FAINT
                         : device.name           ? colours[kind]

@@ -7,7 +7,7 @@ static uint32_t occupancy_glyph(const struct lane_cell *cell, int64_t cell_ns)
 {
     double share = (double)cell->busy_ns / (double)cell_ns;
     enum role role = ref_op(cell->dominant)->role;
-    if (role == ROLE_MARKER && !cell->busy_ns)
+    if (role >= ROLE_MARKER && !cell->busy_ns)
         return U'◆';
     if (share < 0.05)
         return U'·';

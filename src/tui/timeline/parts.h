@@ -30,8 +30,10 @@ void resume_search(struct viewer *viewer);
 /* sparklines.c */
 void draw_device_row(const struct viewer *viewer, const struct row *row, struct canvas *canvas,
                      struct strip strip);
-void draw_counter_row(const struct viewer *viewer, const struct row *row, struct canvas *canvas,
-                      struct strip strip);
+void draw_scalar_row(const struct viewer *viewer, const struct row *row, struct canvas *canvas,
+                     struct strip strip);
+void draw_metric_row(const struct viewer *viewer, const struct row *row, struct canvas *canvas,
+                     struct strip strip);
 /* Of those that are folded into one row. */
 struct device least_busy_device(const struct viewer *viewer);
 

@@ -55,6 +55,19 @@ static struct row device_row(const struct run *run, struct device device)
                         .device = device};
 }
 
+static struct row metric_row(const struct metric *metric, atom label)
+{
+    return (struct row){ROW_METRIC, {metric_key(metric), 0}, label, .metric = metric};
+}
+
+static bool has_host_activity(const struct run *run, uint32_t worker)
+{
+    vector_each (part, &run->parts)
+        if (part->worker == worker && part->segment->host.count)
+            return true;
+    return false;
+}
+
 /* The shown workers' devices come first. Without devices, hosts stand in for them. */
 static void list_devices(const struct viewer *viewer, const bool *present, row_list *devices,
                          row_list *hosts)
@@ -66,7 +79,7 @@ static void list_devices(const struct viewer *viewer, const bool *present, row_l
                 vector_push(devices, device_row(run, *device));
         for (uint32_t worker = 0; worker < run->workers.count; worker++)
             if (viewer->shown[worker] == shown && present[worker] &&
-                (!run->devices.count || (shown && !hosts->count)))
+                (!run->devices.count || (shown && !hosts->count)) && has_host_activity(run, worker))
                 vector_push(run->devices.count ? hosts : devices,
                             device_row(run, (struct device){worker, NO_ATOM}));
     }
@@ -107,7 +120,7 @@ static atom track_label(const struct run_track *track, bool follows_its_thread)
                                         [TRACK_INSTANTS] = "instants",
                                         [TRACK_ASYNC] = NULL};
     const char *kind = kinds[track->track.kind];
-    if (!kind)
+    if (!kind || (track->track.kind == TRACK_NOTES && !follows_its_thread))
         return track->track.name;
     return follows_its_thread ? atom_printf("  %s", kind)
                               : atom_printf("%s, %s", kind, atom_text(track->track.name));
@@ -129,7 +142,9 @@ static void add_track(struct viewer *viewer, const struct run_track *track, bool
     row.id = lane_row_id(viewer->run, &row.lane);
     row.label =
         track_label(track, follows_its_thread && !flag_of(&timeline->pins, row.id.key, false));
-    bool starts_folded = track->track.kind != TRACK_THREAD && track->track.kind != TRACK_STREAM;
+    bool starts_folded =
+        track->track.kind != TRACK_THREAD && track->track.kind != TRACK_STREAM &&
+        (track->track.kind != TRACK_PYTHON || has_host_activity(viewer->run, track->worker));
     row.folded = row.can_fold && flag_of(&timeline->folds, row.id.key, starts_folded);
     for (uint32_t depth = 0; depth < (row.folded ? 1 : track->track.lane_count); depth++) {
         row.id.depth = row.lane.depth = depth;
@@ -167,22 +182,19 @@ static bool needs_group_headings(const struct run_track *first, const struct run
 }
 
 static void add_worker(struct viewer *viewer, uint32_t worker, const struct run_track *first,
-                       const struct run_track *end, const run_counter_list *counters,
-                       row_list *scrolling)
+                       const struct run_track *end, row_list *scrolling)
 {
     const struct run *run = viewer->run;
     struct timeline *timeline = &viewer->timeline;
     scrolling =
         add_heading(timeline, worker_key(run, worker), run->workers.items[worker].name, scrolling);
-    vector_each (counter, counters)
-        if (counter->worker == worker)
-            place(timeline,
-                  (struct row){
-                      ROW_COUNTER,
-                      {row_key(run, worker, ROW_COUNTER, 0, counter->process, counter->name), 0},
-                      counter->name,
-                      .counter = *counter},
-                  scrolling);
+    row_list counters = {0};
+    vector_each (metric, &viewer->metrics)
+        if (metric->worker == worker && !timeline_has_pinned(timeline, metric_key(metric)))
+            vector_push(&counters, metric_row(metric, metric->name));
+    /* More than a couple of counters would push the tracks out of sight. */
+    for (size_t i = 0; counters.count <= 2 && i < counters.count; i++)
+        place(timeline, counters.items[i], scrolling);
     bool has_groups = first < end && needs_group_headings(first, end);
     row_list *group = scrolling;
     for (const struct run_track *track = first; track < end; track++) {
@@ -193,6 +205,29 @@ static void add_worker(struct viewer *viewer, uint32_t worker, const struct run_
                 track->track.device ? track->track.device : track->track.process_name, scrolling);
         add_track(viewer, track, continues && track[-1].track.thread == track->track.thread, group);
     }
+    for (size_t i = 0; counters.count > 2 && i < counters.count; i++)
+        place(timeline, counters.items[i], scrolling);
+    vector_free(&counters);
+}
+
+static void add_pinned_series(struct viewer *viewer)
+{
+    struct timeline *timeline = &viewer->timeline;
+    vector_each (metric, &viewer->metrics)
+        if (timeline_has_pinned(timeline, metric_key(metric)))
+            place(timeline, metric_row(metric, metric->name), NULL);
+    vector_each (series, &viewer->scalars) {
+        bool has_namesake =
+            (series > viewer->scalars.items && series[-1].tag == series->tag) ||
+            (series < vector_last(&viewer->scalars) && series[1].tag == series->tag);
+        struct row row = {ROW_SCALAR, {{series->run, series->tag, 0}, 0}, .scalar = series};
+        if (!timeline_has_pinned(timeline, row.id.key))
+            continue;
+        row.label = has_namesake
+                        ? atom_printf("%s: %s", atom_text(series->run), atom_text(series->tag))
+                        : series->tag;
+        place(timeline, row, NULL);
+    }
 }
 
 static void build(struct viewer *viewer)
@@ -201,7 +236,7 @@ static void build(struct viewer *viewer)
     struct timeline *timeline = &viewer->timeline;
     struct scope scope = {timeline->rows_span, viewer->shown};
     run_track_list tracks = run_tracks(run, scope);
-    run_counter_list counters = run_counters(run, scope);
+
     row_list scrolling = {0};
     bool *present = allocate_zeroed(run->workers.count, sizeof *present), any_shown = false;
     vector_each (part, &run->parts) {
@@ -210,21 +245,23 @@ static void build(struct viewer *viewer)
     }
     timeline->rows.count = timeline->other_devices.count = 0;
     add_sparklines(viewer, present, &scrolling);
+    add_pinned_series(viewer);
     vector_reserve(&tracks, 1);
     for (uint32_t worker = 0, first = 0, end = 0; worker < run->workers.count;
          worker++, first = end) {
         while (end < tracks.count && tracks.items[end].worker == worker)
             end++;
         if (viewer->shown[worker] && (present[worker] || !any_shown))
-            add_worker(viewer, worker, tracks.items + first, tracks.items + end, &counters,
-                       &scrolling);
+            add_worker(viewer, worker, tracks.items + first, tracks.items + end, &scrolling);
     }
     timeline->pinned_count = (int)timeline->rows.count - timeline->sparkline_count;
     vector_each (row, &scrolling)
         vector_push(&timeline->rows, *row);
+    if (!timeline->rows.count)
+        vector_push(&timeline->rows, (struct row){ROW_NONE});
     free(present);
     vector_free(&scrolling);
-    vector_free(&counters);
+
     vector_free(&tracks);
 }
 
@@ -275,6 +312,16 @@ static void set_flag(struct timeline *timeline, struct map *flags, struct map_ke
     timeline->rows_version = 0;
 }
 
+bool timeline_has_pinned(const struct timeline *timeline, struct map_key key)
+{
+    return flag_of(&timeline->pins, key, false);
+}
+
+void timeline_pin(struct timeline *timeline, struct map_key key, bool pinned)
+{
+    set_flag(timeline, &timeline->pins, key, pinned);
+}
+
 void rows_unfold_to(struct viewer *viewer, const struct run_lane *lane)
 {
     struct timeline *timeline = &viewer->timeline;
@@ -300,7 +347,7 @@ void rows_toggle_pin(struct viewer *viewer)
     struct timeline *timeline = &viewer->timeline;
     const struct row *row = selected_row(timeline);
     timeline->selected = row->id;
-    if (row->kind == ROW_LANE || row->kind == ROW_COUNTER)
+    if (row->kind >= ROW_METRIC)
         set_flag(timeline, &timeline->pins, row->id.key, !row->pinned);
     else
         viewer_say(viewer, FAINT, "Only tracks and counters can be pinned.");

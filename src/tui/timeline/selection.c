@@ -196,8 +196,7 @@ void resume_search(struct viewer *viewer)
 
 static void apply_search(struct viewer *viewer, const char *text)
 {
-    pattern_destroy(viewer->timeline.search);
-    viewer->timeline.search = *text ? pattern_for_typing(text) : NULL;
+    pattern_retype(&viewer->timeline.search, text);
     if (*text)
         search(viewer, NO_SLICE, viewer->time.view.from, 1);
 }

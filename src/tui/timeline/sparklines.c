@@ -1,4 +1,5 @@
-/* Rows that show a level: devices and counters. */
+/* Rows that show a level: devices, metrics and scalars. */
+#include "../plot.h"
 #include "parts.h"
 
 #include <proftop/analysis/devices.h>
@@ -57,22 +58,56 @@ void draw_device_row(const struct viewer *viewer, const struct row *row, struct 
                     pen_room(&pen));
 }
 
-void draw_counter_row(const struct viewer *viewer, const struct row *row, struct canvas *canvas,
-                      struct strip strip)
+static void draw_figure(struct canvas *canvas, struct rect area, int style, const char *text)
 {
-    const struct run_counter *counter = &row->counter;
-    double *columns = allocate((size_t)strip.plot.width, sizeof *columns), peak;
-    double floor = fmin(counter->lowest, 0), range = counter->highest - floor;
-    counter_by_column(viewer->run, counter, viewer->time.view, strip.plot.width, columns);
-    for (int x = 0; x < strip.plot.width; x++)
-        if (!isnan(columns[x]))
-            canvas_put(canvas, strip.plot.x + x, strip.plot.y,
-                       level_glyph(range > 0 ? (columns[x] - floor) / range : 0), COUNTER);
+    struct pen pen = pen_at(canvas, area, 0);
+    pen_write_right(&pen, style, text, pen_room(&pen));
+}
+
+void draw_metric_row(const struct viewer *viewer, const struct row *row, struct canvas *canvas,
+                     struct strip strip)
+{
+    const struct metric *metric = row->metric;
+    struct span window = time_window(&viewer->time);
+    double figure;
+    draw_metric_chart(metric, viewer->time.view, canvas, strip.plot);
+    metric_by_column(metric, window, 1, &figure);
+    bool is_estimate = !isnan(figure) && span_length(window) < metric->interval_ns;
+    draw_figure(
+        canvas, strip.figure, PLAIN,
+        phrase_printf("%s%s", is_estimate ? "~" : "", format_in_unit(figure, metric->unit).text)
+            .text);
+}
+
+/* Each column shows its highest point, or the value that still stands. */
+void draw_scalar_row(const struct viewer *viewer, const struct row *row, struct canvas *canvas,
+                     struct strip strip)
+{
+    struct span view = viewer->time.view;
+    struct dot_column *columns = allocate_zeroed((size_t)strip.plot.width + 1, sizeof *columns),
+                      all = {0};
+    struct scalar_point point, latest = {INT64_MIN};
+    for (struct scalar_walk walk = {row->scalar}; next_scalar(&walk, &point);) {
+        latest = point.time > latest.time ? point : latest;
+        dot_column_add(&all, point.value);
+        if (point.time < view.to && strip.plot.width)
+            dot_column_add(&columns[span_column_at(view, point.time, strip.plot.width) + 1],
+                           point.value);
+    }
+    double standing = columns[0].has_value ? columns[0].last : NAN;
+    for (int x = 0;
+         x < strip.plot.width && span_column(view, x, strip.plot.width).from <= latest.time; x++) {
+        const struct dot_column *column = &columns[x + 1];
+        double value = column->has_value ? column->high : standing;
+        standing = column->has_value ? column->last : standing;
+        double share =
+            all.high > all.low ? 0.01 + (value - all.low) / (all.high - all.low) : value * 0 + 0.5;
+        canvas_put(canvas, strip.plot.x + x, strip.plot.y,
+                   column->has_non_finite ? U'×' : level_glyph(share),
+                   column->has_non_finite ? BAD : ACCENT);
+    }
     free(columns);
-    counter_by_column(viewer->run, counter, time_window(&viewer->time), 1, &peak);
-    struct pen pen = pen_at(canvas, strip.figure, 0);
-    pen_write_right(&pen, PLAIN,
-                    isnan(peak) ? "-"
-                                : (counter->in_bytes ? format_bytes : format_amount)(peak).text,
-                    pen_room(&pen));
+    point = scalar_at(row->scalar, time_window(&viewer->time).to - 1);
+    draw_figure(canvas, strip.figure, PLAIN,
+                point.time < view.to ? format_scalar(point.value).text : "-");
 }

@@ -1,5 +1,7 @@
 #include "parts.h"
 
+#include <proftop/analysis/advice.h>
+
 #include <string.h>
 
 static int fixed_row_count(const struct timeline *timeline)
@@ -46,13 +48,14 @@ static struct phrase label_of_others(const struct viewer *viewer, int width)
 static void draw_label(const struct viewer *viewer, const struct row *row, bool is_first,
                        bool selected, struct pen pen)
 {
-    int style = selected                                            ? ACCENT | FILLED
-                : row->kind == ROW_LANE || row->kind == ROW_COUNTER ? PLAIN
-                                                                    : BOLD;
+    bool is_sparkline = row < viewer->timeline.rows.items + viewer->timeline.sparkline_count;
+    int style = selected ? ACCENT | FILLED
+                : row->kind == ROW_LANE || (row->kind >= ROW_METRIC && !is_sparkline) ? PLAIN
+                                                                                      : BOLD;
     bool named = !row->id.depth || is_first;
     pen.end--;
     pen_write(&pen, selected ? style : ACCENT, row->pinned && named ? "•" : " ");
-    if (row->kind != ROW_DEVICE && row->kind != ROW_COUNTER)
+    if (row->kind == ROW_LANE || row->kind == ROW_OTHER_DEVICES)
         pen_write(&pen, selected ? style : FAINT,
                   !row->can_fold || row->id.depth ? "  "
                   : row->folded                   ? "▸ "
@@ -82,9 +85,11 @@ static void draw_rows(const struct viewer *viewer, struct canvas *canvas, struct
         draw_label(viewer, row, line == 0, focused, pen_at(canvas, strip.label, 0));
         if (row->kind == ROW_LANE)
             draw_lane_row(viewer, row, selected ? selected_slice(viewer) : NO_SLICE, canvas, strip);
-        else if (row->kind == ROW_COUNTER)
-            draw_counter_row(viewer, row, canvas, strip);
-        else
+        else if (row->kind == ROW_METRIC)
+            draw_metric_row(viewer, row, canvas, strip);
+        else if (row->kind == ROW_SCALAR)
+            draw_scalar_row(viewer, row, canvas, strip);
+        else if (row->kind != ROW_NONE)
             draw_device_row(viewer, row, canvas, strip);
         draw_guides(viewer, canvas, strip.plot);
     }
@@ -188,7 +193,13 @@ static const struct hint *hints(const struct viewer *viewer)
                                               : tracks;
 }
 
-const struct screen timeline_screen = {"Timeline", ON_TIMELINE, settle, draw, act, hints};
+static const char *what_is_missing(const struct viewer *viewer)
+{
+    return viewer->run->parts.count ? NULL : HOW_TO_PROFILE;
+}
+
+const struct screen timeline_screen = {"Timeline", SHOW_TIMELINE, ON_TIMELINE, what_is_missing,
+                                       settle,     draw,          act,         hints};
 
 void timeline_carry_over(struct timeline *timeline, const struct run *later)
 {

@@ -4,10 +4,20 @@
 #include "../axis.h"
 #include "../widgets.h"
 
+#include <proftop/analysis/metrics.h>
+#include <proftop/analysis/scalars.h>
 #include <proftop/analysis/search.h>
 #include <proftop/loader/loader.h>
 
-enum row_kind { ROW_NONE, ROW_DEVICE, ROW_OTHER_DEVICES, ROW_HEADING, ROW_COUNTER, ROW_LANE };
+enum row_kind {
+    ROW_NONE,
+    ROW_DEVICE,
+    ROW_OTHER_DEVICES,
+    ROW_HEADING,
+    ROW_METRIC,
+    ROW_SCALAR,
+    ROW_LANE
+};
 
 /* Names a row across snapshots. Folding and pinning go by the key alone. */
 struct row_id {
@@ -22,7 +32,8 @@ struct row {
     bool can_fold, folded, pinned;
     union {
         struct device device;
-        struct run_counter counter;
+        const struct metric *metric;
+        const struct scalar_series *scalar;
         struct run_lane lane;
     };
 };
@@ -70,6 +81,9 @@ struct timeline {
 };
 
 void timeline_reveal(struct viewer *viewer, struct slice_ref slice);
+/* For other screens, by a metric's key or a scalar's run and tag. */
+bool timeline_has_pinned(const struct timeline *timeline, struct map_key key);
+void timeline_pin(struct timeline *timeline, struct map_key key, bool pinned);
 void timeline_carry_over(struct timeline *timeline, const struct run *later);
 /* Returns whether anything that it waited for has come. */
 bool timeline_poll(struct viewer *viewer);

@@ -1,0 +1,57 @@
+/* Counters and samples across the segments that they run through. A reading holds until the next.
+ */
+#pragma once
+
+#include <proftop/base/units.h>
+#include <proftop/model/run.h>
+
+/* A longer silence is unknown. */
+enum { INTERVALS_IN_A_HOLE = 10 };
+
+struct metric_piece {
+    const struct counter *counter;
+    int64_t offset;
+    struct span valid; /* on the run clock; pieces never overlap */
+};
+
+/* Valid as long as its run. */
+struct metric {
+    atom name, unit, source;
+    atom host;       /* NO_ATOM when unknown */
+    int64_t rank;    /* NO_RANK for a whole host's */
+    uint32_t worker; /* NO_INDEX unless it comes from a worker's trace */
+    int64_t process;
+    int64_t interval_ns; /* 0 unless it is sampled on a timer */
+    double lowest, highest, limit;
+    VECTOR(struct metric_piece) pieces;
+};
+
+typedef VECTOR(struct metric) metric_list;
+
+/* By host, then in the order that people look for them. */
+metric_list run_metrics(const struct run *run);
+void metrics_free(metric_list *metrics);
+/* Names a metric across snapshots. */
+struct map_key metric_key(const struct metric *metric);
+/* The first sampled one of that name, on that host unless `host` is NO_ATOM; or NULL. */
+const struct metric *metric_named(const metric_list *metrics, const char *name, atom host);
+/* N, if its name is PREFIX N SUFFIX; else -1. */
+int metric_number(const struct metric *metric, const char *prefix, const char *suffix);
+
+/* NaN is unknown. */
+struct metric_figures {
+    uint64_t samples;
+    double coverage, mean, min, max;
+    double total;     /* of a rate */
+    bool is_estimate; /* the window is shorter than the sampling interval */
+};
+
+struct metric_figures metric_figures_in(const struct metric *metric, struct span window);
+/* The lowest value that is not exceeded for that share of the known time. */
+double metric_quantile(const struct metric *metric, struct span window, double share);
+/* For each of `count` equal columns: the mean of a rate or a percentage, and else the peak. */
+void metric_by_column(const struct metric *metric, struct span view, int count, double *columns);
+bool metric_shows_peaks(const struct metric *metric);
+
+struct phrase format_in_unit(double value, atom unit);
+struct phrase format_total(double total, atom unit);

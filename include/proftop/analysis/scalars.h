@@ -1,0 +1,56 @@
+/* Logged scalars across files and restarts. */
+#pragma once
+
+#include <proftop/base/units.h>
+#include <proftop/model/run.h>
+
+struct scalar_piece {
+    const struct scalar_point *points;
+    size_t count;
+    int64_t offset;
+    struct scalar_point *own; /* a copy without what a restart dropped, or NULL */
+};
+
+/* Valid as long as its run. */
+struct scalar_series {
+    atom run, tag;
+    VECTOR(struct scalar_piece) pieces; /* in the order written */
+};
+
+typedef VECTOR(struct scalar_series) scalar_list;
+
+/* By tag, then by run. */
+scalar_list run_scalars(const struct run *run);
+void scalars_free(scalar_list *scalars);
+
+struct scalar_walk {
+    const struct scalar_series *series;
+    size_t piece, index;
+};
+
+/* Gives each point with its time on the run clock. */
+static inline bool next_scalar(struct scalar_walk *walk, struct scalar_point *point)
+{
+    for (; walk->piece < walk->series->pieces.count; walk->piece++, walk->index = 0) {
+        const struct scalar_piece *piece = &walk->series->pieces.items[walk->piece];
+        if (walk->index < piece->count) {
+            *point = piece->points[walk->index++];
+            point->time += piece->offset;
+            return true;
+        }
+    }
+    return false;
+}
+
+struct scalar_figures {
+    uint64_t count, non_finite;
+    struct scalar_point last;
+    double min, max;   /* of the finite values; NaN without any */
+    struct span steps; /* the lowest and highest, both included */
+};
+
+struct scalar_figures scalar_figures_in(const struct scalar_series *series, struct span window);
+/* The latest point at or before `time`, or else the first. */
+struct scalar_point scalar_at(const struct scalar_series *series, int64_t time);
+/* Four significant digits, or "NaN", "inf" or "-inf". */
+struct phrase format_scalar(double value);

@@ -1,0 +1,31 @@
+/* tar, zip, zstd, xz and bzip2, streamed through libarchive and never unpacked to disk. */
+#pragma once
+
+#include <proftop/base/buffer.h>
+#include <proftop/io/stream.h>
+
+#include <stdatomic.h>
+
+/* Whether four bytes start a zstd, xz or bzip2 stream. */
+bool looks_packed(const char head[4]);
+/* Takes over `inner`. It gives up on a silent pipe once `cancel` is set. */
+struct stream *unpacking_stream(struct stream *inner, const atomic_bool *cancel);
+
+struct archive_member {
+    atom name;
+    uint64_t size;       /* 0 when unknown */
+    int64_t modified_ns; /* the same */
+};
+
+struct archive_cursor;
+
+bool looks_like_archive(const struct buffer *head);
+/* Takes over `stream`, from which `head` has already been read. */
+struct archive_cursor *archive_cursor_open(struct stream *stream, const struct buffer *head,
+                                           const atomic_bool *cancel);
+/* Moves to the next regular file. At the end, `*problem` is NO_ATOM or says why it came early. */
+bool archive_cursor_next(struct archive_cursor *cursor, struct archive_member *member,
+                         atom *problem);
+/* The current member's bytes. If it owns the cursor, closing it closes that too. */
+struct stream *archive_cursor_stream(struct archive_cursor *cursor, bool owns_cursor);
+void archive_cursor_close(struct archive_cursor *cursor);

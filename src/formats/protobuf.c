@@ -1,0 +1,59 @@
+#include "protobuf.h"
+
+#include <proftop/base/text.h>
+
+struct field find_field(struct message message, uint32_t number)
+{
+    struct field field;
+    while (next_field(&message, &field))
+        if (field.number == number)
+            return field;
+    return (struct field){.bytes = {message.end, message.end}};
+}
+
+double field_real(const struct field *field)
+{
+    double wide;
+    float narrow;
+    memcpy(&wide, &field->bits, sizeof wide);
+    memcpy(&narrow, &(uint32_t){(uint32_t)field->bits}, sizeof narrow);
+    return field->type == WIRE_64_BITS   ? wide
+           : field->type == WIRE_32_BITS ? narrow
+                                         : (double)(int64_t)field->bits;
+}
+
+bool field_is(const struct field *field, const char *text)
+{
+    return message_length(field->bytes) == strlen(text) &&
+           memcmp(field->bytes.at, text, strlen(text)) == 0;
+}
+
+atom field_atom(const struct field *field)
+{
+    struct buffer raw = {0}, repaired = {0};
+    const char *at = field->bytes.at;
+    while (at < field->bytes.end && (signed char)*at > 0)
+        at++;
+    if (at == field->bytes.end)
+        return atom_from_bytes(field->bytes.at, message_length(field->bytes));
+    buffer_append(&raw, field->bytes.at, message_length(field->bytes));
+    utf8_append_repaired(&repaired, raw.data);
+    atom text = atom_from(buffer_text(&repaired));
+    buffer_free(&raw);
+    buffer_free(&repaired);
+    return text;
+}
+
+bool read_field(struct stream *stream, struct buffer *storage, struct field *field)
+{
+    enum { LONGEST_HEADER = 16, LONGEST_FIELD = 64 << 20 };
+    for (size_t wanted = LONGEST_HEADER;; wanted = field->bits - message_length(field->bytes)) {
+        size_t got = stream_read(stream, buffer_room(storage, wanted), wanted);
+        buffer_resize(storage, storage->length + got);
+        if (!got ||
+            !next_field(&(struct message){storage->data, storage->data + storage->length}, field))
+            return false;
+        if (field_is_whole(field) || field->bits > LONGEST_FIELD)
+            return field_is_whole(field);
+    }
+}

@@ -1,0 +1,111 @@
+#include "reader.h"
+
+#include <proftop/base/cpp_name.h>
+#include <proftop/base/hash.h>
+#include <proftop/base/text.h>
+
+#include <inttypes.h>
+#include <strings.h>
+
+void *reader_create(const struct format *format, size_t size)
+{
+    struct reader *reader = allocate_zeroed(1, size);
+    reader->facts = (struct file_facts){.format = atom_from(format->name), .rank = NO_RANK};
+    draft_init(&reader->draft);
+    return reader;
+}
+
+void reader_destroy(struct reader *reader)
+{
+    draft_free(&reader->draft);
+    vector_each (draft, &reader->closed)
+        draft_free(draft);
+    vector_free(&reader->closed);
+    vector_free(&reader->warnings);
+    buffer_free(&reader->argument_notes);
+    map_free(&reader->ops);
+    map_free(&reader->tracks);
+    map_free(&reader->counters);
+    free(reader);
+}
+
+void reader_lose(struct reader *reader, uint64_t offset, const char *message)
+{
+    warn(&reader->warnings, offset, message);
+    reader->loss = atom_from(message);
+}
+
+struct op op_named(atom name, atom category)
+{
+    name = name ? name : atom_from("(unnamed)");
+    return (struct op){name, name, name, name, category, .side = SIDE_HOST};
+}
+
+void op_make_step(struct op *op, int64_t number, atom mode)
+{
+    op->role = ROLE_STEP;
+    op->number = number;
+    op->mode = mode;
+    op->label = atom_printf("%s %" PRId64, mode ? atom_text(mode) : "step", number);
+    op->owns_all_launches = true;
+}
+
+void op_make_kernel(struct op *op)
+{
+    const char *name = atom_text(op->name);
+    struct buffer label = {0};
+    cpp_name_shorten(&label, name);
+    bool is_collective = strncasecmp(label.data, "nccl", 4) == 0 ||
+                         strncasecmp(label.data, "rccl", 4) == 0 ||
+                         starts_with(label.data, "mscclKernel") || strstr(name, "ncclKernel");
+    op->side = SIDE_DEVICE;
+    op->role = is_collective ? ROLE_COMMUNICATION : ROLE_COMPUTE;
+    op->label = op->row_label = atom_from(label.data);
+    op->is_warm_up = strstr(name, "redzone_checker");
+    buffer_free(&label);
+}
+
+uint32_t reader_op(struct reader *reader, const struct op *op)
+{
+    uint64_t kind = (uint64_t)op->mode << 32 | op->side << 8 | op->role;
+    uint64_t costs = (uint64_t)load_u32((const char *)&op->flops) << 32 |
+                     load_u32((const char *)&op->bytes_accessed);
+    struct map_key key = {(uint64_t)op->name << 32 | op->category, kind,
+                          (uint64_t)op->number ^ costs};
+    op_list *ops = &reader->draft.ops;
+    struct op *found = keyed_item(ops, &reader->ops, key, *op);
+    return (uint32_t)(found - ops->items);
+}
+
+uint32_t reader_track(struct reader *reader, struct track track)
+{
+    struct map_key key = {(uint64_t)track.process, (uint64_t)track.thread, track.kind};
+    track_list *tracks = &reader->draft.tracks;
+    struct track *found = keyed_item(tracks, &reader->tracks, key, track);
+    return (uint32_t)(found - tracks->items);
+}
+
+uint32_t reader_counter(struct reader *reader, struct counter counter)
+{
+    struct map_key key = {(uint64_t)counter.process, counter.name,
+                          (uint64_t)counter.host << 32 | UINT32_MAX};
+    counter_list *counters = &reader->draft.counters;
+    struct counter *found = keyed_item(counters, &reader->counters, key, counter);
+    return (uint32_t)(found - counters->items);
+}
+
+void arguments_add(argument_list *list, const char *key, const char *pattern, ...)
+{
+    struct buffer value = {0};
+    BUFFER_ADD_ARGUMENTS(&value, pattern);
+    vector_push(list, (struct argument){duplicate_string(key), value.data});
+}
+
+void arguments_free(argument_list *arguments)
+{
+    vector_each (argument, arguments) {
+        free(argument->key);
+        free(argument->value);
+    }
+    vector_free(arguments);
+}

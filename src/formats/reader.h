@@ -1,0 +1,28 @@
+/* What all readers share. */
+#pragma once
+
+#include <proftop/formats/format.h>
+
+/* Allocates `size` bytes that start with a reader. */
+void *reader_create(const struct format *format, size_t size);
+/* Also frees what reader_create allocated. */
+void reader_destroy(struct reader *reader);
+/* A warning that also makes the file partial. */
+void reader_lose(struct reader *reader, uint64_t offset, const char *message);
+
+/* A plain host op. */
+struct op op_named(atom name, atom category);
+void op_make_step(struct op *op, int64_t number, atom mode);
+/* Gives a kernel its short label, and its role by the name. */
+void op_make_kernel(struct op *op);
+
+/* Each returns the index of its like in the draft, adding it first if there is none. */
+uint32_t reader_op(struct reader *reader, const struct op *op);
+uint32_t reader_track(struct reader *reader, struct track track);
+uint32_t reader_counter(struct reader *reader, struct counter counter);
+
+void arguments_add(argument_list *list, const char *key, const char *pattern, ...)
+    PRINTF_LIKE(3, 4);
+
+/* foreign.c: what a file is and how to convert it, or NULL. */
+const char *describe_foreign(const struct file_head *head);

@@ -1,0 +1,143 @@
+/* TensorFlow's Chrome traces: version 1's timeline.json, and the JSON twin of an XPlane. */
+#include "chrome.h"
+#include "event_file.h"
+#include "xprof.h"
+
+#include <proftop/base/text.h>
+
+#include <ctype.h>
+
+static const char *new_process_name(const struct trace_event *event,
+                                    const struct event_value *values)
+{
+    bool names_process = event->phase == 'M' && event->value_count &&
+                         strcmp(atom_text(event->name), "process_name") == 0;
+    return names_process ? atom_text(values->text) : "";
+}
+
+static bool recognises_timeline(struct chrome_reader *self, const struct trace_event *event,
+                                const struct event_value *values)
+{
+    const char *name = new_process_name(event, values);
+    if (*name != '/' || !ends_with(name, " Compute"))
+        return false;
+    self->reader.facts.twin = STEP_STATS_TWIN;
+    return true;
+}
+
+static struct track timeline_track(const struct chrome_reader *self, int64_t process)
+{
+    return step_stats_track(atom_text(chrome_process_name(self, process)));
+}
+
+/* One op type runs on the host and on devices, so the category has to tell them apart. */
+static void adjust_timeline(struct chrome_reader *self, struct trace_event *event,
+                            const struct event_value *values)
+{
+    (void)values;
+    if (event->phase == 'X' && timeline_track(self, event->process).device)
+        event->category =
+            atom_from(timeline_track(self, event->process).kind == TRACK_STREAM ? "Device op"
+                                                                                : "Repeated op");
+}
+
+static void interpret_timeline(struct chrome_reader *self, const struct trace_event *event,
+                               struct meaning *meaning)
+{
+    meaning->track_kind = timeline_track(self, event->process).kind;
+    step_stats_interpret(&meaning->op, meaning->track_kind);
+}
+
+static void describe_timeline(const struct chrome_reader *self, struct track *track)
+{
+    struct track known = timeline_track(self, track->process);
+    track->overlaps_freely = true;
+    track->device = known.device;
+    track->name = known.name ? known.name : track->name;
+}
+
+const struct dialect timeline_dialect = {"tensorflow-timeline", recognises_timeline,
+                                         adjust_timeline, interpret_timeline, describe_timeline};
+
+static bool recognises_xprof(struct chrome_reader *self, const struct trace_event *event,
+                             const struct event_value *values)
+{
+    const char *name = new_process_name(event, values);
+    if (!strstr(name, "/host:CPU") && !xprof_device(name))
+        return false;
+    self->reader.facts.twin = XPLANE_TWIN;
+    xprof_read_path(&self->reader.facts, atom_text(self->path));
+    return true;
+}
+
+static enum line_meaning line_of(const struct chrome_reader *self, const struct trace_event *event)
+{
+    return xprof_line_meaning(xprof_device(atom_text(chrome_process_name(self, event->process))),
+                              atom_text(chrome_thread_name(self, event->process, event->thread)));
+}
+
+/* A TensorFlow op is written "scope/node:Type", and an XPlane's row would be its type. */
+static atom without_node(atom name)
+{
+    const char *text = atom_text(name), *colon = strchr(text, ':');
+    if (!colon || colon == text || strchr(text, ' ') ||
+        (!isupper((unsigned char)colon[1]) && colon[1] != '_') || strchr(colon + 1, ':'))
+        return name;
+    return atom_from(colon + 1);
+}
+
+/* The category stands for the kind of line, which is looked up once per thread. */
+static void adjust_xprof(struct chrome_reader *self, struct trace_event *event,
+                         const struct event_value *values)
+{
+    static const char *const categories[] = {"host", "kernel", "XLA op", "step", "derived"};
+    struct map_key thread = {(uint64_t)event->process, (uint64_t)event->thread, UINT64_MAX};
+    (void)values;
+    if (event->phase != 'X')
+        return;
+    event->category = map_get(&self->dialect_notes, thread);
+    if (event->category == NO_INDEX)
+        map_put(&self->dialect_notes, thread,
+                event->category = atom_from(categories[line_of(self, event)]));
+    if (xprof_is_plumbing(atom_text(event->name)))
+        event->phase = PHASE_NOT_SHOWN;
+}
+
+static void interpret_xprof(struct chrome_reader *self, const struct trace_event *event,
+                            struct meaning *meaning)
+{
+    enum line_meaning line = line_of(self, event);
+    int64_t step =
+        meaning->has_step ? meaning->op.number : strtoll(atom_text(event->name), NULL, 10);
+    meaning->op = op_named(line == HOST_THREAD ? without_node(event->name) : event->name, NO_ATOM);
+    meaning->track_kind = xprof_interpret(&meaning->op, line);
+    if (line == DEVICE_STEPS || (meaning->has_step && line == HOST_THREAD))
+        op_make_step(&meaning->op, step, NO_ATOM);
+    else if (meaning->op.role == ROLE_OPERATOR && event->flags & EVENT_HAS_CORRELATION)
+        meaning->op.role = ROLE_LAUNCH;
+}
+
+static void describe_xprof(const struct chrome_reader *self, struct track *track)
+{
+    struct track known =
+        xprof_track(atom_text(chrome_process_name(self, track->process)), atom_text(track->name));
+    track->name = known.name;
+    track->device = known.device;
+    track->thread_order = known.thread_order;
+    track->overlaps_freely = true;
+}
+
+/* The exporter keeps the earliest million events, or five million, and does not say so. */
+static void finish_xprof(struct chrome_reader *self)
+{
+    enum { MILLION = 1000000, SLACK = 10 };
+    uint64_t count = self->timed_events;
+    if ((count > MILLION - SLACK && count < MILLION + SLACK) ||
+        (count > 5 * MILLION - SLACK && count < 5 * MILLION + SLACK))
+        reader_lose(&self->reader, NO_OFFSET,
+                    "it has just as many events as the exporter keeps, so later ones are probably "
+                    "lost; the .xplane.pb has them all");
+}
+
+const struct dialect xprof_dialect = {"xprof-json",    recognises_xprof, adjust_xprof,
+                                      interpret_xprof, describe_xprof,   finish_xprof};

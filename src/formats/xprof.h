@@ -1,0 +1,19 @@
+/* The names that TensorFlow's and JAX's profiler uses, in an XPlane and in its JSON twin alike. */
+#pragma once
+
+#include "reader.h"
+
+enum line_meaning { HOST_THREAD, GPU_STREAM, XLA_OPS, DEVICE_STEPS, DERIVED_LINE };
+
+/* "GPU 0", or NO_ATOM for a plane of the host. */
+atom xprof_device(const char *plane);
+enum line_meaning xprof_line_meaning(atom device, const char *line);
+/* Fills in all but the ids and orders. */
+struct track xprof_track(const char *plane, const char *line);
+/* Refines an op that has its name and, if the profile gives one, its HLO category. Returns the
+ * kind of track that it goes on. */
+enum track_kind xprof_interpret(struct op *op, enum line_meaning line);
+/* Bookkeeping of the profiler itself. */
+bool xprof_is_plumbing(const char *name);
+/* From .../YYYY_MM_DD_hh_mm_ss/HOST.xplane.pb */
+void xprof_read_path(struct file_facts *facts, const char *path);

@@ -1,0 +1,27 @@
+/* The bottom of a source's stack: a file's or a pipe's own bytes. */
+#pragma once
+
+#include <proftop/io/source.h>
+
+#include <sys/stat.h>
+
+struct origin {
+    pthread_mutex_t lock; /* for the path and for what is known of the file */
+    atom path;
+    bool is_known, has_grown;
+    struct stat status;
+    uint64_t fingerprint;
+
+    bool keeps_pipe;
+    int pipe; /* -1 for a file */
+    struct spool *spool;
+    atomic_uint_least64_t progress;
+};
+
+void origin_init(struct origin *origin, const char *path, bool keeps_pipe);
+void origin_free(struct origin *origin);
+/* The leading stream is the one that takes new bytes from a pipe and counts progress. */
+struct stream *origin_open(struct origin *origin, uint64_t offset, bool leading,
+                           struct error *error);
+enum source_change origin_check(struct origin *origin);
+bool origin_is_intact(struct origin *origin, struct error *error);

@@ -1,0 +1,143 @@
+/* What a segment keeps of its draft when its slices are dropped. */
+#include "sealing.h"
+
+#include <proftop/base/sort.h>
+
+struct named_draft {
+    atom name;
+    struct activity_draft activity;
+};
+
+struct named_drafts {
+    VECTOR(struct named_draft) list;
+    struct map by_name;
+};
+
+static bool step_before(const struct step *a, const struct step *b, const void *context)
+{
+    (void)context;
+    return a->span.from < b->span.from;
+}
+
+DEFINE_SORT(sort_steps, struct step, step_before)
+
+static struct activity_draft *activity_of(struct named_drafts *drafts, atom name)
+{
+    return &keyed_item(&drafts->list, &drafts->by_name, (struct map_key){.a = name},
+                       (struct named_draft){.name = name})
+                ->activity;
+}
+
+static void seal_all(struct named_drafts *drafts, activity_list *sealed)
+{
+    vector_each (draft, &drafts->list)
+        vector_push(sealed, activity_seal(&draft->activity, draft->name));
+    vector_free(&drafts->list);
+    map_free(&drafts->by_name);
+}
+
+/* WORK_KINDS for what says nothing about being busy, such as a range around a whole step. */
+static enum work work_of(const struct op *op)
+{
+    if ((op->side != SIDE_DEVICE && op->side != SIDE_HOST) || op->role == ROLE_STEP ||
+        op->role == ROLE_ANNOTATION)
+        return WORK_KINDS;
+    if (op->role == (op->side == SIDE_DEVICE ? ROLE_COPY : ROLE_INPUT))
+        return WORK_COPY;
+    return op->role == ROLE_COMMUNICATION ? WORK_COMMUNICATION
+           : op->role == ROLE_CONTROL     ? WORK_OTHER
+                                          : WORK_COMPUTE;
+}
+
+void summarise_activity(struct segment *segment, const struct draft *draft, const uint32_t *order)
+{
+    struct named_drafts devices = {0}, unions = {0};
+    struct activity_draft host = {0}, *current = &host;
+    for (uint32_t i = 0, track = NO_INDEX; i < draft->count; i++) {
+        uint32_t slice = order[i];
+        if (draft->track[slice] != track) {
+            track = draft->track[slice];
+            const struct track *entered = &draft->tracks.items[track];
+            current =
+                entered->kind == TRACK_STREAM ? activity_of(&devices, entered->device) : &host;
+        }
+        const struct op *op = &draft->ops.items[draft->op[slice]];
+        struct span span = {draft->start[slice], draft->end[slice]};
+        if (work_of(op) != WORK_KINDS)
+            activity_draft_add(current, work_of(op), span);
+        if (op->repeats)
+            activity_draft_add(activity_of(&unions, op->row_name), WORK_OTHER, span);
+    }
+    segment->host = activity_seal(&host, NO_ATOM);
+    seal_all(&devices, &segment->devices);
+    seal_all(&unions, &segment->unions);
+}
+
+/* Each device repeats the steps, so theirs are merged, and count only if the host marks none. */
+static void add_device_steps(struct segment *segment, const step_list *on_devices)
+{
+    struct map known = {0};
+    vector_each (step, on_devices) {
+        struct step *merged = keyed_item(&segment->steps, &known,
+                                         (struct map_key){.a = (uint64_t)step->number}, *step);
+        merged->span = span_hull(merged->span, step->span);
+    }
+    map_free(&known);
+}
+
+void summarise_times(struct segment *segment, const struct draft *draft)
+{
+    struct span recorded = draft->continues, partial = NO_SPAN;
+    step_list on_devices = {0};
+    for (size_t slice = 0; slice < draft->count; slice++) {
+        const struct op *op = &draft->ops.items[draft->op[slice]];
+        struct span span = {draft->start[slice], draft->end[slice]};
+        bool outlasts = !span_is_empty(draft->recording) && span.to > draft->recording.to;
+        if (op->role == ROLE_STEP) {
+            step_list *steps = op->side == SIDE_HOST ? &segment->steps : &on_devices;
+            vector_push(steps, (struct step){op->number, op->mode, span, outlasts});
+        }
+        span.to += span.to == span.from;
+        if (op->role == ROLE_STEP && outlasts) {
+            partial = span_hull(partial, span);
+            span.to = span.from + 1;
+        }
+        recorded = span_hull(recorded, span);
+        segment->slice_count += draft->tracks.items[draft->track[slice]].kind != TRACK_INSTANTS &&
+                                op->role != ROLE_ARRIVAL;
+    }
+    segment->recorded = recorded;
+    segment->extent = span_hull(recorded, partial);
+    if (!segment->steps.count)
+        add_device_steps(segment, &on_devices);
+    vector_free(&on_devices);
+    sort_steps(segment->steps.items, segment->steps.count, NULL);
+}
+
+void summarise_readings(struct segment *segment, struct draft *draft)
+{
+    segment->series_extent = NO_SPAN;
+    vector_each (counter, &draft->counters) {
+        if (!counter->readings.count) {
+            counter_free(counter);
+            continue;
+        }
+        counter_seal(counter);
+        vector_push(&segment->counters, *counter);
+        struct span *extent = counter->periodic ? &segment->series_extent : &segment->recorded;
+        *extent = span_hull(*extent, counter_extent(counter));
+    }
+    segment->extent = span_hull(segment->extent, segment->recorded);
+    draft->counters.count = 0;
+
+    vector_each (log, &draft->scalars) {
+        log->highest_step = INT64_MIN;
+        vector_each (point, &log->points) {
+            segment->series_extent =
+                span_hull(segment->series_extent, (struct span){point->time, point->time + 1});
+            log->highest_step = MAX(log->highest_step, point->step);
+        }
+    }
+    SWAP(segment->scalars, draft->scalars);
+    segment->restart_step = draft->restart_step;
+}

@@ -1,0 +1,62 @@
+#include "clock.h"
+
+#include <proftop/base/text.h>
+
+#include <string.h>
+
+enum { NS_PER_US = 1000 };
+
+/* HOST.trace.json.gz or perfetto_trace.json.gz beside HOST.xplane.pb, or one that ends alike. */
+static bool repeats_xplane(const struct run_file *twin, const struct run_file *original)
+{
+    const char *path = atom_text(twin->path), *other = atom_text(original->path);
+    if (folder_length(path) != folder_length(other) ||
+        strncmp(path, other, folder_length(path)) != 0)
+        return false;
+    const char *suffix = strstr(base_name(other), ".xplane.");
+    return (suffix && strncmp(path, other, (size_t)(suffix + 1 - other)) == 0) ||
+           starts_with(base_name(path), "perfetto_trace") ||
+           llabs(file_recorded(twin).to - file_recorded(original).to) < NS_PER_US;
+}
+
+/* A timeline.json has the same slices as one step's statistics, in whole microseconds. */
+static bool repeats_step(const struct run_file *twin, const struct run_file *original)
+{
+    const struct segment *own = twin->segments.items[0].segment;
+    vector_each (sealed, &original->segments)
+        if (sealed->segment->slice_count == own->slice_count &&
+            span_overlaps(sealed->segment->recorded, own->recorded))
+            return true;
+    return false;
+}
+
+static bool repeats(const struct run_file *twin, const struct run_file *original)
+{
+    if (twin->facts.twin == XPLANE_TWIN)
+        return original->facts.twin == XPLANE_ORIGINAL && repeats_xplane(twin, original);
+    return original->facts.twin == STEP_STATS_ORIGINAL && repeats_step(twin, original);
+}
+
+void skip_twins(struct run *run)
+{
+    vector_each (twin, &run->files) {
+        if (twin->facts.twin != XPLANE_TWIN && twin->facts.twin != STEP_STATS_TWIN)
+            continue;
+        vector_each (original, &run->files) {
+            if (!file_is_used(twin) || !file_is_used(original) || !repeats(twin, original))
+                continue;
+            /* An original that was cut off may have lost more than its twin leaves out. */
+            bool twin_is_better = twin->facts.twin == XPLANE_TWIN &&
+                                  original->status == FILE_PARTIAL && twin->status == FILE_READ &&
+                                  twin->segments.items[0].segment->slice_count >
+                                      original->segments.items[0].segment->slice_count;
+            struct run_file *loser = twin_is_better ? original : twin,
+                            *winner = twin_is_better ? twin : original;
+            loser->status = FILE_SKIPPED;
+            loser->reason =
+                atom_printf("%s %s", twin_is_better ? "damaged, and repeated by" : "it repeats",
+                            base_name(atom_text(winner->path)));
+            loser->warnings.count = twin_is_better ? loser->warnings.count : 0;
+        }
+    }
+}
