@@ -2,7 +2,7 @@ AM_CPPFLAGS = -D_GNU_SOURCE= -D_FILE_OFFSET_BITS=64 -I$(srcdir)/include $(CJSON_
 	$(ZLIB_CFLAGS) $(ISAL_CFLAGS) $(ARCHIVE_CFLAGS)
 COMMON_CFLAGS = -std=c11 -pthread -Wall -Wextra -Wno-missing-field-initializers
 AM_CFLAGS = $(COMMON_CFLAGS) $(STRICT_CFLAGS)
-LDADD = libfront.a libproftop.a $(CJSON_LIBS) $(ZLIB_LIBS) $(ISAL_LIBS) $(ARCHIVE_LIBS) -lm
+LDADD = libfront.a libproftop.a $(CJSON_LIBS) $(ZLIB_LIBS) $(ISAL_LIBS) $(ARCHIVE_LIBS) -lm -ldl
 
 bin_PROGRAMS = proftop
 proftop_SOURCES = src/cli/main.c src/tui/terminal.c src/tui/terminal.h src/tui/tui.c src/tui/tui.h
@@ -25,38 +25,45 @@ libproftop_a_SOURCES = \
 	src/formats/event_fields.h src/formats/event_file.c src/formats/event_file.h \
 	src/formats/event_scan.h src/formats/event_stream.c src/formats/foreign.c \
 	src/formats/format.c src/formats/horovod.c src/formats/json.c src/formats/json_scan.h \
-	src/formats/kineto.c src/formats/one_byte.h src/formats/protobuf.c \
-	src/formats/protobuf.h src/formats/reader.c src/formats/reader.h src/formats/sagemaker.c \
-	src/formats/scanner.c src/formats/scanner_avx2.c src/formats/scanner_neon.c \
-	src/formats/scanner_sse2.c src/formats/speedscope.c src/formats/step_stats.c \
-	src/formats/summaries.c src/formats/tensorflow_json.c src/formats/xplane.c \
+	src/formats/kineto.c src/formats/lines.c src/formats/lines.h src/formats/nvidia_smi.c \
+	src/formats/one_byte.h src/formats/protobuf.c src/formats/protobuf.h \
+	src/formats/reader.c src/formats/reader.h src/formats/recording.c \
+	src/formats/sagemaker.c src/formats/sagemaker_system.c src/formats/scanner.c \
+	src/formats/scanner_avx2.c src/formats/scanner_neon.c src/formats/scanner_sse2.c \
+	src/formats/speedscope.c src/formats/step_stats.c src/formats/summaries.c \
+	src/formats/system_scalars.c src/formats/tensorflow_json.c src/formats/xplane.c \
 	src/formats/xplane.h src/formats/xplane_args.c src/formats/xplane_events.c \
 	src/formats/xprof.c src/formats/xprof.h \
 	src/io/archive.c src/io/gzip.c src/io/inflaters.c src/io/origin.c src/io/origin.h \
 	src/io/source.c src/io/spool.c src/io/stream.c src/io/utf16.c src/io/walk.c \
-	src/loader/arguments.c src/loader/budget.c src/loader/empty_run.c src/loader/entries.c \
-	src/loader/job.c src/loader/listing.c src/loader/loader.c src/loader/loading.h \
-	src/loader/machine.c src/loader/progress.c src/loader/scheduler.c src/loader/watcher.c \
+	src/loader/ambient.c src/loader/arguments.c src/loader/budget.c src/loader/empty_run.c \
+	src/loader/entries.c src/loader/job.c src/loader/listing.c src/loader/loader.c \
+	src/loader/loading.h src/loader/machine.c src/loader/progress.c src/loader/scheduler.c \
+	src/loader/watcher.c \
 	src/model/activity.c src/model/clock.c src/model/clock.h src/model/counter.c \
 	src/model/detail.c src/model/draft.c src/model/lane.c src/model/lane_picker.c \
 	src/model/lane_picker.h src/model/launches.c src/model/links.c src/model/nesting.c \
 	src/model/op.c src/model/op_index.c src/model/pairing.c src/model/peak_index.c \
 	src/model/run.c src/model/scalars.c src/model/sealing.h src/model/segment.c \
-	src/model/summary.c src/model/twins.c src/model/warnings.c
+	src/model/summary.c src/model/twins.c src/model/warnings.c \
+	src/system/cgroup.c src/system/gpus.c src/system/host.c src/system/probes.h \
+	src/system/process_tree.c src/system/recorder.c src/system/sampler.c
 
 libfront_a_SOURCES = \
 	src/cli/commands.c src/cli/commands.h src/cli/headless.c src/cli/info_command.c \
-	src/cli/ops_command.c src/cli/options.c src/cli/options.h src/cli/scalars_command.c \
-	src/cli/stats_command.c src/cli/table.c src/cli/table.h src/cli/write_exact.c \
-	src/cli/write_readable.c \
+	src/cli/ops_command.c src/cli/options.c src/cli/options.h src/cli/record_command.c \
+	src/cli/scalars_command.c src/cli/stats_command.c src/cli/table.c src/cli/table.h \
+	src/cli/write_exact.c src/cli/write_readable.c \
 	src/tui/actions.c src/tui/actions.h src/tui/ascii.c src/tui/ascii.h src/tui/axis.c \
 	src/tui/axis.h src/tui/canvas.c src/tui/canvas.h src/tui/frame.c src/tui/help.c \
-	src/tui/keys.c src/tui/keys.h src/tui/minimap.c src/tui/op_pane.c src/tui/op_pane.h \
-	src/tui/overlay.c src/tui/overlay.h src/tui/pickers.c src/tui/plot.c src/tui/plot.h \
-	src/tui/prompt.c src/tui/prompt.h src/tui/time_view.c src/tui/time_view.h \
-	src/tui/viewer.c src/tui/viewer.h src/tui/widgets.c src/tui/widgets.h \
+	src/tui/key_metrics.c src/tui/key_metrics.h src/tui/keys.c src/tui/keys.h \
+	src/tui/minimap.c src/tui/op_pane.c src/tui/op_pane.h src/tui/overlay.c \
+	src/tui/overlay.h src/tui/pickers.c src/tui/plot.c src/tui/plot.h src/tui/prompt.c \
+	src/tui/prompt.h src/tui/time_view.c src/tui/time_view.h src/tui/viewer.c \
+	src/tui/viewer.h src/tui/widgets.c src/tui/widgets.h \
 	src/tui/scalars/chart.c src/tui/scalars/scalars_screen.c \
 	src/tui/scalars/scalars_screen.h \
+	src/tui/system/system_screen.c src/tui/system/system_screen.h \
 	src/tui/timeline/details.c src/tui/timeline/figures.c src/tui/timeline/lanes.c \
 	src/tui/timeline/layout.c src/tui/timeline/parts.h src/tui/timeline/rows.c \
 	src/tui/timeline/selection.c src/tui/timeline/sparklines.c src/tui/timeline/timeline.c \
@@ -86,11 +93,14 @@ noinst_HEADERS = \
 	include/proftop/model/lane.h include/proftop/model/op.h include/proftop/model/op_index.h \
 	include/proftop/model/peak_index.h include/proftop/model/run.h \
 	include/proftop/model/scalars.h include/proftop/model/segment.h \
-	include/proftop/model/track.h include/proftop/model/warnings.h
+	include/proftop/model/track.h include/proftop/model/warnings.h \
+	include/proftop/system/recorder.h include/proftop/system/sampler.h
 
 check_PROGRAMS = tests/unit-tests tests/scanners
-TESTS = $(check_PROGRAMS) tests/terminal.sh
-AM_TESTS_ENVIRONMENT = export TESTDATA='$(abs_srcdir)/testdata' PROFTOP='$(abs_builddir)/proftop';
+check_DATA = tests/nvml-stand-in.so
+TESTS = $(check_PROGRAMS) tests/terminal.sh tests/record.sh
+AM_TESTS_ENVIRONMENT = export TESTDATA='$(abs_srcdir)/testdata' PROFTOP='$(abs_builddir)/proftop' \
+	NVML_STAND_IN='$(abs_builddir)/tests/nvml-stand-in.so';
 
 tests_unit_tests_CFLAGS = $(COMMON_CFLAGS) $(CMOCKA_CFLAGS)
 tests_unit_tests_LDADD = $(LDADD) $(CMOCKA_LIBS)
@@ -99,21 +109,26 @@ tests_unit_tests_SOURCES = \
 	tests/support/random.h tests/support/random_trace.c tests/support/random_trace.h \
 	tests/support/runs.c tests/support/testing.h \
 	tests/unit/archive_test.c tests/unit/base_test.c tests/unit/chrome_test.c \
-	tests/unit/cli_test.c tests/unit/index_test.c tests/unit/io_test.c \
-	tests/unit/loader_test.c tests/unit/producers_test.c tests/unit/pytorch_test.c \
+	tests/unit/cli_test.c tests/unit/follow_test.c tests/unit/index_test.c \
+	tests/unit/io_test.c tests/unit/loader_test.c tests/unit/metrics_test.c \
+	tests/unit/producers_test.c tests/unit/pytorch_test.c tests/unit/sampler_test.c \
 	tests/unit/scanner_test.c tests/unit/tensorboard_test.c tests/unit/timeline_test.c \
 	tests/unit/window_test.c tests/unit/xplane_test.c
 
 tests_scanners_CFLAGS = $(COMMON_CFLAGS)
 tests_scanners_SOURCES = tests/scanners.c tests/support/random_trace.c
 
+tests/nvml-stand-in.so: tests/nvml_stand_in.c
+	$(AM_V_CC)$(MKDIR_P) tests && $(CC) $(CPPFLAGS) -shared -fPIC -o $@ $(srcdir)/tests/nvml_stand_in.c
+
 EXTRA_PROGRAMS = tests/bench/cjson-parse
 tests_bench_cjson_parse_SOURCES = tests/bench/cjson_parse.c
 tests_bench_cjson_parse_LDADD = $(CJSON_LIBS)
-CLEANFILES = $(EXTRA_PROGRAMS)
+CLEANFILES = $(EXTRA_PROGRAMS) $(check_DATA)
 
 .PHONY: bench
 bench: proftop $(EXTRA_PROGRAMS)
 	python3 -B $(srcdir)/tests/bench/bench.py . $(TRACE)
 
-EXTRA_DIST = LICENSE README.md docs scripts testdata tests/terminal.sh tests/bench
+EXTRA_DIST = LICENSE README.md docs scripts testdata tests/terminal.sh tests/record.sh \
+	tests/nvml_stand_in.c tests/bench

@@ -11,12 +11,12 @@ static int usual_place(const struct metric *metric)
                                            "mem.",     "job.rss",    "disk.read", "disk.write",
                                            "disk.",    "job.",       "gpu.",      "alloc.",
                                            "net.",     "nfs.",       "cgroup.",   "pressure."};
-    if (metric_number(metric, "cpu.", ".util") >= 0)
-        return COUNT_OF(prefixes) + 1;
+    if (is_core_metric(metric->name))
+        return 1;
     size_t place = 0;
     while (place < COUNT_OF(prefixes) && !starts_with(atom_text(metric->name), prefixes[place]))
         place++;
-    return (int)place;
+    return 2 * (int)place;
 }
 
 static bool metric_before(const struct metric *a, const struct metric *b, const void *context)

@@ -51,6 +51,7 @@ static void add_part(struct op_table *table, struct map *rows, const struct op_q
 {
     const op_list *ops = &part->segment->ops;
     struct op_sums *cut = NULL;
+    table->left_out += part->segment->is_stub;
     if (!span_covers(query->scope.window, part_extent(part))) {
         if (!part->detail) {
             table->incomplete = true;

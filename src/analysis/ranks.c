@@ -23,6 +23,8 @@ bool workers_of_ranks(const struct run *run, const int64_t *ranks, size_t count,
         workers[worker] = count == 0;
     for (size_t i = 0; i < count; i++) {
         bool found = false;
+        vector_each (file, &run->files)
+            found |= file->facts.rank == ranks[i];
         for (size_t worker = 0; worker < run->workers.count; worker++)
             if (run->workers.items[worker].rank == ranks[i])
                 found = workers[worker] = true;

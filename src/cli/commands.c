@@ -4,8 +4,8 @@
 
 #include <string.h>
 
-const struct command *const commands[] = {&info_command, &ops_command, &stats_command,
-                                          &scalars_command, NULL};
+const struct command *const commands[] = {&info_command,    &ops_command,    &stats_command,
+                                          &scalars_command, &record_command, NULL};
 
 const struct command *find_command(const char *name)
 {

@@ -13,11 +13,15 @@ struct question {
 
 struct command {
     const char *name, *summary, *examples;
+    const char *operands; /* NULL for [PATH...] */
+    /* For a command that does more than answer about one run. Returns the exit status. */
+    int (*run)(const struct options *options, FILE *out, FILE *errors);
     bool counts_slices; /* so a window needs the slices at its edges in memory */
     void (*answer)(const struct question *question, struct document *document);
 };
 
-extern const struct command info_command, ops_command, stats_command, scalars_command;
+extern const struct command info_command, ops_command, stats_command, scalars_command,
+    record_command;
 /* What the viewer prints when its output is no terminal. */
 extern const struct command summary_command;
 /* Ends with NULL. */
@@ -29,5 +33,5 @@ void add_window_fact(const struct question *question, struct document *document)
 void add_op_table(const struct question *question, struct document *document);
 
 /* Loads, answers and writes to `out`. */
-enum exit_status run_command(const struct command *command, const struct options *options,
-                             FILE *out, FILE *errors);
+int run_command(const struct command *command, const struct options *options, FILE *out,
+                FILE *errors);

@@ -102,8 +102,8 @@ static enum exit_status answer(const struct command *command, const struct quest
     return status;
 }
 
-enum exit_status run_command(const struct command *command, const struct options *options,
-                             FILE *out, FILE *errors)
+int run_command(const struct command *command, const struct options *options, FILE *out,
+                FILE *errors)
 {
     /* A file's summary answers for any window that covers it, so its slices need not be kept. */
     struct loader_options loading = options->loading;
@@ -131,5 +131,5 @@ enum exit_status run_command(const struct command *command, const struct options
     free(workers);
     run_destroy(run);
     loader_stop(loader);
-    return status;
+    return (int)status;
 }

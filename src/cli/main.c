@@ -5,7 +5,7 @@
 
 #include <unistd.h>
 
-static enum exit_status dispatch(const struct options *options, bool has_utf8)
+static int dispatch(const struct options *options, bool has_utf8)
 {
     if (options->wants_help) {
         print_help(stdout, options->command);
@@ -15,6 +15,8 @@ static enum exit_status dispatch(const struct options *options, bool has_utf8)
         puts(PACKAGE_STRING);
         return EXIT_DONE;
     }
+    if (options->command && options->command->run)
+        return options->command->run(options, stdout, stderr);
     if (options->command)
         return run_command(options->command, options, stdout, stderr);
     if (options->format_was_given || !isatty(STDOUT_FILENO))
@@ -23,6 +25,7 @@ static enum exit_status dispatch(const struct options *options, bool has_utf8)
                                      .window = options->window,
                                      .ranks = options->ranks.items,
                                      .rank_count = options->ranks.count};
+    viewing.loading.follows = !options->stays_put;
     exit(tui_run(&viewing, has_utf8));
 }
 
@@ -30,12 +33,12 @@ int main(int argc, char **argv)
 {
     struct options options;
     struct error error;
-    enum exit_status status = EXIT_USAGE;
+    int status = EXIT_USAGE;
     bool has_utf8 = text_use_utf8_locale();
     if (options_parse(argc, argv, &options, &error))
         status = dispatch(&options, has_utf8);
     else
         fprintf(stderr, "proftop: %s\nSee proftop --help.\n", error.message);
     options_free(&options);
-    return (int)status;
+    return status;
 }

@@ -4,6 +4,7 @@
 
 #include <proftop/analysis/window.h>
 #include <proftop/base/decimal.h>
+#include <proftop/base/instant.h>
 #include <proftop/base/text.h>
 #include <proftop/base/units.h>
 
@@ -100,6 +101,45 @@ static bool set_threads(struct options *options, const char *value, struct error
     return true;
 }
 
+static bool set_output(struct options *options, const char *value, struct error *error)
+{
+    options->output = value;
+    return *value || fail(error, "takes a path");
+}
+
+static bool set_interval(struct options *options, const char *value, struct error *error)
+{
+    return (parse_duration(&value, &options->interval_ns) && !*value &&
+            options->interval_ns >= NS_PER_SECOND / 100 &&
+            options->interval_ns <= 3600 * NS_PER_SECOND) ||
+           fail(error, "takes a time from 10ms to 1h");
+}
+
+static bool set_pid(struct options *options, const char *value, struct error *error)
+{
+    int64_t pid;
+    if (!digits_to_integer(value, strlen(value), &pid) || pid < 1 || pid > INT32_MAX)
+        return fail(error, "takes a process id");
+    options->pid = (pid_t)pid;
+    return true;
+}
+
+static bool set_no_follow(struct options *options, const char *value, struct error *error)
+{
+    (void)value, (void)error;
+    options->stays_put = true;
+    return true;
+}
+
+static bool set_sampling(struct options *options, const char *value, struct error *error)
+{
+    int chosen;
+    bool found =
+        choose(value, (const char *const[]){"auto", "on", "off"}, SAMPLE_NEVER + 1, &chosen, error);
+    options->loading.sampling = (enum sampling)chosen;
+    return found;
+}
+
 static bool set_help(struct options *options, const char *value, struct error *error)
 {
     (void)value, (void)error;
@@ -115,7 +155,7 @@ static bool set_version(struct options *options, const char *value, struct error
 static const struct flag {
     const char *name, *short_name;
     const char *value;    /* NULL for a switch */
-    const char *commands; /* that it is for, or NULL for all */
+    const char *commands; /* that it is for; NULL for those that read a run */
     bool (*set)(struct options *options, const char *value, struct error *error);
     const char *help;
 } flags[] = {
@@ -126,19 +166,29 @@ static const struct flag {
     {"--sort", NULL, "COLUMN", "ops", set_sort,
      "self (the default), total, count, mean, max, device, name, ..."},
     {"--top", NULL, "N", "ops", set_top, "the first N rows; 0 for all"},
-    {"--filter", NULL, "REGEX", "ops, scalars", set_filter,
+    {"--filter", NULL, "REGEX", "ops, stats, scalars", set_filter,
      "only names that match; a capital makes case count"},
     {"--by", NULL, "GROUP", "ops", set_grouping, "name (the default), shape or category"},
     {"--max-memory", NULL, "SIZE", NULL, set_max_memory,
      "keep at most this much of slices in memory"},
     {"--threads", NULL, "N", NULL, set_threads, "read with N threads"},
-    {"--help", "-h", NULL, NULL, set_help, "show this help"},
-    {"--version", "-V", NULL, NULL, set_version, "show the version"},
+    {"--no-follow", NULL, NULL, "the viewer", set_no_follow, "do not keep up with a running job"},
+    {"--sample", NULL, "on|off", "the viewer", set_sampling,
+     "sample this host, whatever host the run names"},
+    {"--output", "-o", "PATH", "record, export", set_output,
+     "the folder to record in, or the file to export to"},
+    {"--interval", NULL, "TIME", "record", set_interval, "between samples; the default is 250ms"},
+    {"--pid", NULL, "N", "record", set_pid, "attach to a running job"},
+    {"--help", "-h", NULL, "all", set_help, "show this help"},
+    {"--version", "-V", NULL, "all", set_version, "show the version"},
 };
 
 static bool applies_to(const struct flag *flag, const struct command *command)
 {
-    return !flag->commands || (command && strstr(flag->commands, command->name));
+    if (!flag->commands)
+        return command != &record_command;
+    return strcmp(flag->commands, "all") == 0 ||
+           strstr(flag->commands, command ? command->name : "the viewer");
 }
 
 static const struct flag *find_flag(const char *word)
@@ -173,10 +223,12 @@ static const struct flag *take_flag(char ***words, struct options *options, stru
 bool options_parse(int argc, char **argv, struct options *options, struct error *error)
 {
     bool only_paths = false, given[COUNT_OF(flags)] = {false};
-    *options = (struct options){.sort = COLUMN_SELF, .top = -1};
-    for (char **words = argv + 1; words < argv + argc; words++) {
+    *options = (struct options){.sort = COLUMN_SELF, .top = -1, .interval_ns = NS_PER_SECOND / 4};
+    for (char **words = argv + 1; words < argv + argc && !options->job; words++) {
         const char *word = *words;
-        if (!only_paths && strcmp(word, "--") == 0) {
+        if (options->command == &record_command && (only_paths || word[0] != '-')) {
+            options->job = words;
+        } else if (!only_paths && strcmp(word, "--") == 0) {
             only_paths = true;
         } else if (!only_paths && word[0] == '-' && word[1]) {
             const struct flag *flag = take_flag(&words, options, error);
@@ -192,7 +244,10 @@ bool options_parse(int argc, char **argv, struct options *options, struct error 
     }
     for (size_t i = 0; i < COUNT_OF(flags); i++)
         if (given[i] && !applies_to(&flags[i], options->command))
-            return fail(error, "%s is for: %s", flags[i].name, flags[i].commands);
+            return fail(error, "%s is for: %s", flags[i].name,
+                        flags[i].commands ? flags[i].commands : "commands that read a run");
+    if (options->job && options->pid)
+        return fail(error, "record takes --pid or a command, not both");
     if (!options->paths.count)
         vector_push(&options->paths, ".");
     options->loading.paths = options->paths.items;
@@ -210,21 +265,26 @@ void options_free(struct options *options)
 void print_help(FILE *out, const struct command *command)
 {
     if (command) {
-        fprintf(out, "Usage: proftop %s [PATH...] [FLAGS]\n\nPrints %s.\n", command->name,
-                command->summary);
+        fprintf(out, "Usage: proftop %s [FLAGS] %s\n  %s\n\n", command->name,
+                command->operands ? command->operands : "[PATH...]", command->summary);
     } else {
         fputs("proftop: a terminal viewer for ML training profiles\n\n"
-              "  proftop [PATH...]          the viewer; press ? there for its keys\n",
+              "  proftop [PATH...]                the viewer; press ? there for its keys\n",
               out);
         for (const struct command *const *each = commands; *each; each++)
-            fprintf(out, "  proftop %-7s [PATH...]  %s\n", (*each)->name, (*each)->summary);
+            fprintf(out, "  proftop %-7s %-16s %s\n", (*each)->name,
+                    (*each)->operands ? (*each)->operands : "[PATH...]", (*each)->summary);
+        fputs("\nA PATH is a file, a folder, an archive, or - for standard input. The default is "
+              "this folder.\n\n",
+              out);
     }
-    fputs("\nA PATH is a file, a folder, or - for standard input. The default is this folder.\n\n",
-          out);
     for (const struct flag *flag = flags; flag < flags + COUNT_OF(flags); flag++)
         if (applies_to(flag, command))
             fprintf(out, "  %-18s %s\n",
-                    phrase_printf("%s %s", flag->name, flag->value ? flag->value : "").text,
+                    phrase_printf("%s%s%s %s", flag->short_name ? flag->short_name : "",
+                                  flag->short_name ? ", " : "", flag->name,
+                                  flag->value ? flag->value : "")
+                        .text,
                     flag->help);
     fprintf(out, "\nExamples:\n%s",
             command ? command->examples

@@ -6,6 +6,7 @@
 #include <proftop/loader/loader.h>
 
 #include <stdio.h>
+#include <sys/types.h>
 
 enum exit_status { EXIT_DONE, EXIT_FAILED, EXIT_USAGE };
 
@@ -21,6 +22,11 @@ struct options {
     enum grouping grouping;
     int64_t top; /* -1 when not given */
     struct pattern *filter;
+    const char *output;
+    int64_t interval_ns;
+    pid_t pid;
+    char **job; /* ends with NULL; or is NULL */
+    bool stays_put;
     bool wants_help, wants_version;
 };
 

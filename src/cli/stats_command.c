@@ -1,6 +1,7 @@
 #include "commands.h"
 
 #include <proftop/analysis/devices.h>
+#include <proftop/analysis/metrics.h>
 #include <proftop/base/units.h>
 
 static const struct column device_columns[] = {
@@ -45,6 +46,72 @@ static void add_device(const struct question *question, struct table *table, str
                          });
 }
 
+static const struct column metric_columns[] = {
+    {"name", "Metric", false},     {"host", "Host", true},       {"rank", "Rank", true},
+    {"unit", NULL, false},         {"mean", "Mean", false},      {"min", "Min", false},
+    {"p95", "p95", false},         {"max", "Max", false},        {"total", "Total", true},
+    {"samples", "Samples", false}, {"coverage", "Known", false}, {"source", "Source", false},
+    {"estimate", NULL, false},
+};
+
+static struct cell quantity_cell(const struct metric *metric, double value)
+{
+    return number_cell(value, format_in_unit(value, metric->unit).text);
+}
+
+static void add_metric(struct table *table, const struct metric *metric, struct span window)
+{
+    struct metric_figures figures = metric_figures_in(metric, window);
+    struct phrase mean = phrase_printf("%s%s", figures.is_estimate ? "~" : "",
+                                       format_in_unit(figures.mean, metric->unit).text);
+    table_add_row(
+        table,
+        (struct cell[]){text_cell(metric->name), text_cell(metric->host), rank_cell(metric->rank),
+                        text_cell(metric->unit), number_cell(figures.mean, mean.text),
+                        quantity_cell(metric, figures.min),
+                        quantity_cell(metric, metric_quantile(metric, window, 0.95)),
+                        quantity_cell(metric, figures.max),
+                        number_cell(figures.total, format_total(figures.total, metric->unit).text),
+                        integer_cell((int64_t)figures.samples),
+                        number_cell(figures.coverage,
+                                    format_in_unit(100 * figures.coverage, atom_from("%")).text),
+                        text_cell(metric->source), boolean_cell(figures.is_estimate)});
+}
+
+static bool is_of_chosen_rank(const struct question *question, const struct metric *metric)
+{
+    bool chosen = !question->options->ranks.count || metric->rank == NO_RANK;
+    vector_each (rank, &question->options->ranks)
+        chosen |= *rank == metric->rank;
+    return chosen;
+}
+
+static void add_metrics(const struct question *question, struct document *document)
+{
+    metric_list metrics = run_metrics(question->run);
+    struct table *table =
+        document_add_table(document, "metrics", metric_columns, COUNT_OF(metric_columns));
+    struct pattern *filter = question->options->filter;
+    bool has_samples = false, has_estimates = false, hides_cores = false;
+    vector_each (metric, &metrics) {
+        bool is_hidden_core =
+            is_for_people(question->options) && !filter && is_core_metric(metric->name);
+        has_samples |= metric->interval_ns > 0;
+        hides_cores |= is_hidden_core;
+        if (is_hidden_core || !is_of_chosen_rank(question, metric) ||
+            (filter && !pattern_matches(filter, metric->name)))
+            continue;
+        has_estimates |= span_length(question->scope.window) < metric->interval_ns;
+        add_metric(table, metric, question->scope.window);
+    }
+    table->note = atom_from(
+        !has_samples    ? HOW_TO_RECORD_METRICS
+        : has_estimates ? "~ marks an estimate: the window is shorter than the sampling interval."
+        : hides_cores   ? "--filter cpu adds each core."
+                        : "");
+    metrics_free(&metrics);
+}
+
 static void answer(const struct question *question, struct document *document)
 {
     add_window_fact(question, document);
@@ -53,14 +120,15 @@ static void answer(const struct question *question, struct document *document)
     vector_each (device, &question->run->devices)
         if (scope_has_worker(question->scope, device->worker))
             add_device(question, table, *device);
-    if (!table_row_count(table))
+    if (!table_row_count(table) && question->run->parts.count)
         table->note = atom_from("No device work was recorded. In PyTorch, pass "
                                 "activities=[ProfilerActivity.CPU, ProfilerActivity.CUDA].");
+    add_metrics(question, document);
 }
 
 const struct command stats_command = {
     .name = "stats",
-    .summary = "how busy each device was",
+    .summary = "device use, and CPU, memory, disk and network figures",
     .examples = "  proftop stats runs/resnet50 --window 2s..+100ms\n"
                 "  proftop stats runs/ddp --rank 0,3 --format json\n",
     .answer = answer,

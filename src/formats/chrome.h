@@ -29,7 +29,7 @@ struct op_placement {
     atom device_family, thread_name;
 };
 
-enum { PHASE_NOT_SHOWN = '?' };
+enum { PHASE_NOT_SHOWN = '?', PHASE_CONSUMED = '!' };
 
 struct chrome_reader;
 
@@ -47,9 +47,12 @@ struct dialect {
                       struct meaning *meaning);
     void (*describe)(const struct chrome_reader *self, struct track *track); /* optional */
     void (*finish)(struct chrome_reader *self);                              /* optional */
+    void (*describe_counter)(const struct chrome_reader *self,
+                             struct counter *counter); /* optional */
 };
 
-extern const struct dialect sagemaker_dialect, horovod_dialect, timeline_dialect, xprof_dialect;
+extern const struct dialect sagemaker_dialect, horovod_dialect, timeline_dialect, xprof_dialect,
+    recording_dialect;
 
 struct chrome_reader {
     struct reader reader;
@@ -66,6 +69,9 @@ struct chrome_reader {
     struct kineto_names {
         atom memory, launch_flows[3], old_flow, launch;
     } kineto;
+    struct {
+        int64_t interval_ns, core_interval_ns;
+    } recording;
 };
 
 /* chrome_events.c */

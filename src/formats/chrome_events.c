@@ -168,6 +168,8 @@ uint32_t chrome_find_counter(const struct chrome_reader *self, struct map_key ke
 uint32_t chrome_add_counter(struct chrome_reader *self, struct map_key key, struct counter counter)
 {
     uint32_t index = (uint32_t)self->reader.draft.counters.count;
+    if (self->dialect && self->dialect->describe_counter)
+        self->dialect->describe_counter(self, &counter);
     vector_push(&self->reader.draft.counters, counter);
     map_put(&self->reader.counters, key, index);
     return index;
@@ -257,7 +259,8 @@ static void look_for_dialect(struct chrome_reader *self, const struct trace_even
                              const struct event_value *values)
 {
     static const struct dialect *const dialects[] = {&sagemaker_dialect, &horovod_dialect,
-                                                     &timeline_dialect, &xprof_dialect};
+                                                     &timeline_dialect, &xprof_dialect,
+                                                     &recording_dialect};
     if (self->is_kineto || (self->dialect && self->dialect != &sagemaker_dialect))
         return;
     for (size_t i = 0; i < COUNT_OF(dialects); i++) {
@@ -292,6 +295,8 @@ static void add_event(struct chrome_reader *self, const struct trace_event *even
         event = &adjusted;
     }
     self->timed_events++;
+    if (event->phase == PHASE_CONSUMED)
+        return;
     if (!is_drawn_phase(event->phase))
         self->reader.facts.skipped_events++;
     else if (event->flags & EVENT_HAS_TIME)

@@ -24,6 +24,9 @@ struct event_file_reader {
 /* summaries.c. `point` has all but its value. */
 void add_summary(struct event_file_reader *self, struct message summary, struct scalar_point point);
 
+/* system_scalars.c: gives the tag a counter, if it is a known system metric. */
+void note_system_scalar(struct reader *reader, struct tag_notes *notes);
+
 /* step_stats.c. `origin` is where the file's first byte would lie in memory. */
 void add_step_stats(struct reader *reader, struct message run_metadata, uintptr_t origin);
 bool read_node_arguments(const struct argument_query *query, argument_list *arguments,

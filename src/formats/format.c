@@ -2,7 +2,8 @@
 
 /* Those with the surest signs come first. */
 static const struct format *const formats[] = {&event_file_format, &xplane_format,
-                                               &speedscope_format, &chrome_format};
+                                               &speedscope_format, &sagemaker_system_format,
+                                               &chrome_format,     &nvidia_smi_format};
 
 const struct format *format_detect(const struct file_head *head, atom *reason)
 {
@@ -22,5 +23,6 @@ struct file_facts facts_from_name(const char *path)
 const char *formats_in_words(void)
 {
     return "Chrome trace JSON (PyTorch, TensorFlow, Horovod, SageMaker), TensorBoard event files, "
-           "XPlane profiles and speedscope files; plain, compressed or in archives";
+           "XPlane profiles, speedscope files, recordings and nvidia-smi logs; plain, compressed "
+           "or in archives";
 }

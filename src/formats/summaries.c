@@ -85,7 +85,11 @@ static void add_point(struct event_file_reader *self, struct tag_notes *notes,
     if (notes->log == NO_INDEX) {
         notes->log = (uint32_t)draft->scalars.count;
         vector_push(&draft->scalars, (struct scalar_log){.tag = notes->tag});
+        note_system_scalar(&self->reader, notes);
     }
+    if (notes->counter != NO_INDEX)
+        draft_add_reading(draft, notes->counter,
+                          (struct reading){point.time, point.value * notes->counter_scale});
     vector_push(&draft->scalars.items[notes->log].points, point);
 }
 

@@ -33,8 +33,47 @@ static bool is_less_useful(const struct entry *a, const struct entry *b)
     return a->found.modified_ns <= b->found.modified_ns;
 }
 
+static uint64_t summary_size(const struct entry *entry)
+{
+    uint64_t bytes = 0;
+    vector_each (sealed, &entry->file.segments)
+        bytes += sealed->segment->is_stub ? 0 : sealed->segment->summary_bytes;
+    return bytes;
+}
+
+static bool can_stub(const struct entry *entry)
+{
+    const struct segment *only =
+        entry->file.segments.count == 1 ? entry->file.segments.items[0].segment : NULL;
+    return only && !only->is_stub && span_is_empty(only->series_extent) && entry->was_read &&
+           !entry->job && entry->need == NEED_NONE && source_can_reread(entry->source);
+}
+
+/* A run that is followed for days has no end of captures, so their summaries get half of the
+ * budget. Returns what the summaries take. */
+static uint64_t ration_summaries(struct loader *loader)
+{
+    for (;;) {
+        struct entry *victim = NULL;
+        uint64_t used = 0;
+        each_entry (entry, loader) {
+            used += summary_size(entry);
+            if (can_stub(entry) && (!victim || is_less_useful(entry, victim)))
+                victim = entry;
+        }
+        if (used <= loader->options.max_memory / 2 || !victim || !loader->options.follows ||
+            !loader->has_loaded)
+            return used;
+        struct sealed *sealed = victim->file.segments.items, stub = segment_stub(sealed->segment);
+        sealed_release(*sealed);
+        *sealed = stub;
+        announce_change(loader);
+    }
+}
+
 void enforce_budget(struct loader *loader)
 {
+    uint64_t summaries = ration_summaries(loader);
     for (;;) {
         struct entry *victim = NULL;
         uint64_t used = 0;
@@ -43,7 +82,7 @@ void enforce_budget(struct loader *loader)
             if (can_drop(entry) && (!victim || is_less_useful(entry, victim)))
                 victim = entry;
         }
-        if (used <= loader->options.max_memory || !victim)
+        if (summaries + used <= loader->options.max_memory || !victim)
             return;
         if (loader->options.interactive && used == detail_size(victim))
             return;
@@ -69,20 +108,28 @@ static void mark_needs(struct loader *loader, const struct run *run, struct scop
     }
 }
 
+static uint64_t size_when_loaded(const struct entry *entry)
+{
+    uint64_t bytes = 0;
+    vector_each (sealed, &entry->file.segments)
+        bytes += sealed->segment->detail_bytes + sealed->segment->summary_bytes;
+    return bytes;
+}
+
 /* What is in memory already is admitted first. One file always is, whatever its size. */
 static void ration_drawing(struct loader *loader)
 {
     uint64_t promised = 0;
     each_entry (entry, loader)
-        promised += entry->need == NEED_TO_COUNT ? detail_size(entry) : 0;
+        promised += entry->need == NEED_TO_COUNT ? size_when_loaded(entry) : 0;
     for (int resident = 1; resident >= 0; resident--) {
         each_entry (entry, loader) {
             if (entry->need != NEED_TO_DRAW || is_resident(entry) != resident)
                 continue;
-            if (promised && promised + detail_size(entry) > loader->options.max_memory)
+            if (promised && promised + size_when_loaded(entry) > loader->options.max_memory * 3 / 4)
                 entry->need = NEED_NONE;
             else
-                promised += detail_size(entry);
+                promised += size_when_loaded(entry);
         }
     }
 }

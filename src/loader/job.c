@@ -225,7 +225,8 @@ static void show_preview(struct loader *loader, struct job *job, bool has_caught
     file.is_growing = true;
     file.warnings.count = file.segments.count ? file.warnings.count : 0;
     if (job->drained)
-        settle_status(&file, "it holds nothing to show yet");
+        settle_status(&file, job->reader->refusal ? atom_text(job->reader->refusal)
+                                                  : "it holds nothing to show yet");
     publish_with_notes(loader, job, file);
     job->has_news = false;
     job->next_preview_ns = began + MAX(job->drained ? 0 : FIRST_PREVIEW_DELAY_NS,
@@ -286,7 +287,8 @@ bool job_finish(struct loader *loader, struct job *job)
     if (!check_cut(job))
         return true;
     if (reader->refusal) {
-        give_up(loader, job, job->problem ? job->problem : reader->refusal, job->problem);
+        give_up(loader, job, job->problem ? job->problem : reader->refusal,
+                job->problem || job->format != &chrome_format);
         return true;
     }
     vector_each (draft, &reader->closed)

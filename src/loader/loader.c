@@ -72,10 +72,9 @@ struct loader *loader_start(const struct loader_options *options)
 {
     struct loader *loader = allocate_zeroed(1, sizeof *loader);
     loader->options = *options;
-    if (!options->threads)
-        loader->options.threads = default_thread_count();
-    if (!options->max_memory)
-        loader->options.max_memory = default_memory_budget();
+    suit_the_machine(&loader->options);
+    if (options->follows)
+        allow_many_files();
     if (!options->block_size)
         loader->options.block_size = BLOCK_SIZE;
     loader->ring_size = 2 * (size_t)loader->options.threads + 2;
@@ -141,9 +140,11 @@ struct load_progress loader_progress(struct loader *loader)
                                      .busy = is_busy(loader),
                                      .stalled = loader->jobs.count && !loader->queue.count,
                                      .can_grow = loader->options.follows && loader->has_folder,
+                                     .is_sampling = loader->is_sampling,
                                      .newest_change_ns = loader->newest_change_ns};
     progress.is_live = loader->options.follows &&
-                       wall_clock_ns() - loader->newest_change_ns < loader->options.quiet_ns;
+                       (loader->is_sampling ||
+                        wall_clock_ns() - loader->newest_change_ns < loader->options.quiet_ns);
     for (size_t id = 0; progress.loading && id < loader->entries.count; id++) {
         const struct entry *entry = loader->entries.items[id];
         if (entry->archive || entry->is_gone)
@@ -186,6 +187,14 @@ void loader_look_again(struct loader *loader)
     loader->scans_asked += loader->options.follows;
     pthread_mutex_unlock(&loader->lock);
     poke(loader->watcher_pipe[1]);
+}
+
+void loader_set_sampling(struct loader *loader, enum sampling sampling)
+{
+    pthread_mutex_lock(&loader->lock);
+    loader->options.sampling = sampling;
+    pthread_mutex_unlock(&loader->lock);
+    loader_look_again(loader);
 }
 
 static bool walked_before(struct entry *const *a, struct entry *const *b, const void *context)

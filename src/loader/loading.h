@@ -75,7 +75,7 @@ struct argument_request {
 typedef VECTOR(struct entry *) entry_list;
 
 struct loader {
-    struct loader_options options; /* fixed */
+    struct loader_options options; /* fixed, but for `sampling` */
     size_t ring_size;              /* fixed */
     atomic_bool cancel;
     int wake_pipe[2], watcher_pipe[2];
@@ -90,7 +90,7 @@ struct loader {
     struct argument_request arguments;
     uint64_t generation, focus_count;
     uint64_t scans_asked, scans_done;
-    bool has_loaded, has_folder;
+    bool has_loaded, has_folder, is_sampling;
     int64_t newest_change_ns;
 };
 
@@ -136,6 +136,12 @@ void enforce_budget(struct loader *loader);
 /* arguments.c; called with the lock, which it lets go of while it reads */
 void fetch_arguments(struct loader *loader);
 
+/* ambient.c; for the watcher. Returns whether it is sampling. */
+struct ambient;
+bool ambient_tick(struct loader *loader, struct ambient **ambient);
+void ambient_destroy(struct ambient *ambient);
+
 /* machine.c */
-int default_thread_count(void);
-uint64_t default_memory_budget(void);
+void suit_the_machine(struct loader_options *options);
+void allow_many_files(void);
+void yield_to_the_job(void);

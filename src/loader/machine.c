@@ -1,21 +1,38 @@
 /* How much of the machine to take, given that a training job has first claim on it. */
 #include "loading.h"
 
-#include <sched.h>
+#include <proftop/system/sampler.h>
+
+#include <math.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
-enum { MOST_THREADS = 8 };
+enum { MOST_THREADS = 8, LEAST_BUDGET = 32 << 20, NICENESS = 10 };
 
-int default_thread_count(void)
+void suit_the_machine(struct loader_options *options)
 {
-    cpu_set_t allowed;
-    long cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
-                     ? CPU_COUNT(&allowed)
-                     : sysconf(_SC_NPROCESSORS_ONLN);
-    return (int)CLAMP(cores, 1, MOST_THREADS);
+    struct allowance allowance = allowance_here(NULL);
+    struct rlimit space;
+    if (getrlimit(RLIMIT_AS, &space) == 0)
+        allowance.free_bytes = MIN(allowance.free_bytes, space.rlim_cur);
+    if (!options->threads)
+        options->threads = (int)CLAMP(ceil(allowance.cores), 1, MOST_THREADS);
+    if (!options->max_memory)
+        options->max_memory = MAX(allowance.free_bytes / 2, (uint64_t)LEAST_BUDGET);
 }
 
-uint64_t default_memory_budget(void)
+/* Each file that is followed stays open. */
+void allow_many_files(void)
 {
-    return (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE) / 2;
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+}
+
+/* On Linux, niceness is per thread. */
+void yield_to_the_job(void)
+{
+    id_t thread = (id_t)syscall(SYS_gettid);
+    setpriority(PRIO_PROCESS, thread, MAX(getpriority(PRIO_PROCESS, thread), NICENESS));
 }

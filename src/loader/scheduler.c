@@ -226,6 +226,7 @@ static bool do_one_task(struct loader *loader)
 void *work(void *argument)
 {
     struct loader *loader = argument;
+    yield_to_the_job();
     pthread_mutex_lock(&loader->lock);
     while (!loader->cancel) {
         if (do_one_task(loader))

@@ -14,7 +14,12 @@
 #define QUIET_TICK_NS (2 * NS_PER_SECOND)
 
 /* A walk waits this many times its own cost, to stay under 1 % of a core. */
-enum { WALK_PATIENCE = 400, HINTED_WALK_PATIENCE = 20, SIZE_THAT_TELLS_A_FORMAT = 64 << 10 };
+enum {
+    FIRST_SAMPLE_PATIENCE_MS = 50,
+    WALK_PATIENCE = 400,
+    HINTED_WALK_PATIENCE = 20,
+    SIZE_THAT_TELLS_A_FORMAT = 64 << 10
+};
 
 struct watcher {
     struct loader *loader;
@@ -22,7 +27,8 @@ struct watcher {
     struct map watched_folders, entry_by_path;
     uint64_t order;
     int64_t walked_ns, walk_cost_ns;
-    bool has_hint;
+    bool has_hint, is_sampling;
+    struct ambient *ambient;
 };
 
 static bool is_older(struct entry *const *a, struct entry *const *b, const void *context)
@@ -134,8 +140,8 @@ static void take_in(struct watcher *self, const struct walk *walk)
         struct entry *entry = loader->entries.items[id];
         if (entry->archive)
             entry->order = entry->archive->order;
-        else if (entry->order < first_order && entry == entry_at(self, entry->found.path) &&
-                 !entry->found.is_pipe)
+        else if (entry->order < first_order && !entry->found.is_pipe &&
+                 entry == entry_at(self, entry->found.path))
             remove_entry(loader, entry);
     }
     if (loader->queue.count > queued_before)
@@ -207,6 +213,8 @@ static void scan(struct watcher *self)
     int64_t patience = self->walk_cost_ns * (self->has_hint ? HINTED_WALK_PATIENCE : WALK_PATIENCE);
     if (was_asked || monotonic_ns() - self->walked_ns > patience)
         walk_paths(self);
+    if (loader->options.follows)
+        self->is_sampling = ambient_tick(loader, &self->ambient);
 
     pthread_mutex_lock(&loader->lock);
     for (size_t id = 0; id < loader->entries.count; id++) {
@@ -228,8 +236,8 @@ static void rest(struct watcher *self)
     struct loader *loader = self->loader;
     char ignored[4096];
     pthread_mutex_lock(&loader->lock);
-    bool is_live =
-        self->has_hint || wall_clock_ns() - loader->newest_change_ns < loader->options.quiet_ns;
+    bool is_live = self->has_hint || self->is_sampling || !loader->has_loaded ||
+                   wall_clock_ns() - loader->newest_change_ns < loader->options.quiet_ns;
     pthread_mutex_unlock(&loader->lock);
     struct pollfd waiting[] = {{loader->watcher_pipe[0], POLLIN, 0}, {self->events, POLLIN, 0}};
     poll(waiting, is_live ? 1 : 2, (int)((is_live ? LIVE_TICK_NS : QUIET_TICK_NS) / 1000000));
@@ -244,10 +252,14 @@ void *watch(void *argument)
     struct loader *loader = argument;
     struct watcher self = {loader,
                            loader->options.follows ? inotify_init1(IN_NONBLOCK | IN_CLOEXEC) : -1};
-    for (scan(&self); loader->options.follows && !loader->cancel; scan(&self))
-        rest(&self);
+    scan(&self);
+    if (loader->options.follows)
+        loader_wait(loader, FIRST_SAMPLE_PATIENCE_MS);
+    for (; loader->options.follows && !loader->cancel; rest(&self))
+        scan(&self);
     if (self.events >= 0)
         close(self.events);
+    ambient_destroy(self.ambient);
     map_free(&self.watched_folders);
     map_free(&self.entry_by_path);
     return NULL;

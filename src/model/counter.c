@@ -1,6 +1,7 @@
 #include <proftop/model/counter.h>
 
 #include <proftop/base/sort.h>
+#include <proftop/base/text.h>
 
 #include <math.h>
 
@@ -92,4 +93,31 @@ void counter_free(struct counter *counter)
 {
     vector_free(&counter->readings);
     peak_index_free(&counter->peaks);
+}
+
+atom standard_unit(atom name)
+{
+    static const char *const endings[][2] = {
+        {".util", "%"},       {".iowait", "%"},       {".busy", "%"},  {".throttled", "%"},
+        {"job.cpu", "cores"}, {"cpu.limit", "cores"}, {".used", "B"},  {".mem", "B"},
+        {".rss", "B"},        {"mem.limit", "B"},     {".power", "W"}, {".ops", "/s"},
+        {".read", "B/s"},     {".write", "B/s"},      {".rx", "B/s"},  {".tx", "B/s"}};
+    const char *text = atom_text(name);
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        if (ends_with(text, endings[i][0]))
+            return atom_from(endings[i][1]);
+    return atom_from(starts_with(text, "pressure.") ? "%" : starts_with(text, "alloc.") ? "B" : "");
+}
+
+bool is_core_metric(atom name)
+{
+    const char *text = atom_text(name);
+    return starts_with(text, "cpu.") && strspn(text + strlen("cpu."), "0123456789") &&
+           ends_with(text, ".util");
+}
+
+struct counter sampled_counter(atom name, atom host, int64_t interval_ns)
+{
+    return (struct counter){name, standard_unit(name), host, .periodic = true,
+                            .interval_ns = interval_ns};
 }

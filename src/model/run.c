@@ -16,6 +16,13 @@ struct placed_file {
 
 typedef VECTOR(struct placed_file) placed_list;
 
+bool same_host(atom a, atom b)
+{
+    size_t length = strcspn(atom_text(a), ".");
+    return length && length == strcspn(atom_text(b), ".") &&
+           strncmp(atom_text(a), atom_text(b), length) == 0;
+}
+
 void run_file_copy(struct run_file *copy, const struct run_file *file)
 {
     *copy = *file;

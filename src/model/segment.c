@@ -41,6 +41,18 @@ static void lay_out(struct detail *detail, struct draft *draft, struct nesting *
     free(nesting->position);
 }
 
+static uint64_t summary_bytes(const struct segment *segment)
+{
+    enum { BYTES_PER_EDGE = 11 };
+    uint64_t bytes = vector_bytes(&segment->ops) + segment->ops.count * sizeof *segment->totals +
+                     vector_bytes(&segment->tracks) + segment->host.count * BYTES_PER_EDGE;
+    vector_each (device, &segment->devices)
+        bytes += device->count * BYTES_PER_EDGE;
+    vector_each (counter, &segment->counters)
+        bytes += vector_bytes(&counter->readings);
+    return bytes;
+}
+
 struct sealed segment_seal(struct draft *draft, warning_list *warnings)
 {
     struct segment *segment = allocate_zeroed(1, sizeof *segment);
@@ -67,8 +79,26 @@ struct sealed segment_seal(struct draft *draft, warning_list *warnings)
             vector_push(&segment->tracks, *track);
     segment->totals = duplicate(detail->op_index.tree, draft->ops.count, sizeof *segment->totals);
     segment->detail_bytes = detail_bytes(detail);
+    segment->summary_bytes = summary_bytes(segment);
     draft_free(draft);
     return (struct sealed){segment, detail};
+}
+
+struct sealed segment_stub(const struct segment *segment)
+{
+    struct segment *stub = allocate(1, sizeof *stub);
+    *stub = (struct segment){1,
+                             .restart_step = NO_RESTART,
+                             .extent = segment->extent,
+                             .recorded = segment->recorded,
+                             .series_extent = NO_SPAN,
+                             .slice_count = segment->slice_count,
+                             .detail_bytes = segment->detail_bytes,
+                             .summary_bytes = segment->summary_bytes,
+                             .is_stub = true};
+    stub->totals = allocate(0, sizeof *stub->totals);
+    vector_copy(&stub->steps, &segment->steps);
+    return (struct sealed){stub, NULL};
 }
 
 struct sealed sealed_retain(struct sealed sealed)

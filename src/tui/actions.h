@@ -48,7 +48,7 @@ enum {
     X(NEXT_GAP, "i", ON_TIMELINE, "Slices", "next idle gap, largest first")                     \
     X(NEXT_MATCH, "n", ON_TIMELINE, "Slices", "next match")                                     \
     X(PREVIOUS_MATCH, "N", ON_TIMELINE, "Slices", "previous match")                             \
-    X(FOLD, "z", ON_TIMELINE, "Rows", "fold or unfold")                                         \
+    X(FOLD, "z", ON_TIMELINE | ON_SYSTEM, "Rows", "fold or unfold; switch a chart off or on")   \
     X(PIN, "p", ON_TIMELINE | ON_SYSTEM | ON_SCALARS, "Rows", "pin to the top of the timeline") \
     X(SORT_LEFT, "<", ON_TIMELINE, "Table", "sort by the previous column")                      \
     X(SORT_RIGHT, ">", ON_TIMELINE, "Table", "sort by the next column")                         \
@@ -60,7 +60,11 @@ enum {
     X(SWITCH_X_AXIS, "x", ON_SCALARS, "Charts", "by step, or on the run clock")                 \
     X(SWITCH_Y_AXIS, "v", ON_SCALARS, "Charts", "a linear or a log axis")                       \
     X(SHOW_TIMELINE, "1", ANYWHERE, "Screens", "Timeline: what ran when")                       \
+    X(SHOW_SYSTEM, "5", ANYWHERE, "Screens", "System: CPU, memory and disk in the window")      \
     X(SHOW_SCALARS, "6", ANYWHERE, "Screens", "Scalars: what the loss did then")                \
+    X(FOLLOW, "F", ANYWHERE, "Live", "follow the newest data; any move pauses it")              \
+    X(NEWEST_CAPTURE, "C", ANYWHERE, "Live", "go to the newest capture")                        \
+    X(SWITCH_SAMPLING, "S", ANYWHERE, "Live", "start or stop sampling this host")               \
     X(PICK_RANK, "r", ANYWHERE, "General", "pick a rank")                                       \
     X(PICK_CAPTURE, "o", ANYWHERE, "General", "pick a capture")                                 \
     X(SHOW_WARNINGS, "!", ANYWHERE, "General", "warnings and skipped files")                    \

@@ -1,6 +1,7 @@
 /* The first and last line of every screen. */
 #include "viewer.h"
 
+#include <proftop/base/stopwatch.h>
 #include <proftop/base/text.h>
 #include <proftop/loader/progress.h>
 
@@ -55,6 +56,19 @@ static void draw_path(const struct viewer *viewer, struct pen *pen)
         pen_printf(pen, BOLD, " +%zu", loading->path_count - 1);
 }
 
+static void add_live_badge(const struct viewer *viewer, struct pen *pen)
+{
+    int64_t age_s = MAX(wall_clock_ns() - viewer->progress.newest_change_ns, 0) / NS_PER_SECOND;
+    struct phrase age =
+        !viewer->progress.newest_change_ns ? phrase_printf("no data yet")
+        : age_s < 120
+            ? phrase_printf("%d s old", (int)age_s)
+            : phrase_printf("%s old", format_duration(age_s / 60 * 60 * NS_PER_SECOND).text);
+    bool is_paused = viewer->time.was_moved;
+    add_badge(pen, is_paused ? WARNING : GOOD,
+              phrase_printf("%s, %s", is_paused ? "○ paused" : "● live", age.text).text);
+}
+
 int header_height(const struct viewer *viewer)
 {
     return viewer->height >= SHORTEST_WITH_TAB_LINE ? 2 : 1;
@@ -89,6 +103,8 @@ void draw_header(const struct viewer *viewer, struct canvas *canvas)
         add_badge(&pen, ACCENT, "window pinned");
     if (viewer->progress.loading || viewer->progress.reloading)
         add_badge(&pen, GOOD, describe_progress(&viewer->progress).text);
+    else if (viewer->progress.is_live)
+        add_live_badge(viewer, &pen);
     if (header_height(viewer) == 1)
         draw_tabs(viewer, &pen, false);
     else

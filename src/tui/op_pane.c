@@ -179,10 +179,15 @@ static void draw_titles(const struct op_pane *pane, const struct column_plan *pl
                                          "Max", "Device", "Wall", "FLOP/s", "Mem B/s"};
     static const char *const groupings[] = {"", " by shape", " by category"};
     const char *arrow = (pane->sort == COLUMN_NAME) == pane->inverted ? "▼" : "▲";
+    struct phrase partial =
+        pane->table.left_out
+            ? phrase_printf(" (without %s)",
+                            format_count_of(pane->table.left_out, "dropped file").text)
+            : (struct phrase){""};
     struct phrase name =
-        phrase_printf("%s ops%s%s%s%s", side_titles[pane->side], groupings[pane->grouping],
-                      pane->sort == COLUMN_NAME ? arrow : "", pane->filter ? "  /" : "",
-                      pane->filter ? pattern_text(pane->filter) : "");
+        phrase_printf("%s ops%s%s%s%s%s", side_titles[pane->side], partial.text,
+                      groupings[pane->grouping], pane->sort == COLUMN_NAME ? arrow : "",
+                      pane->filter ? "  /" : "", pane->filter ? pattern_text(pane->filter) : "");
     pen_write_left(&pen, pane->sort == COLUMN_NAME ? ACCENT | BOLD : BOLD, name.text,
                    plan->name_width);
     for (enum op_column column = COLUMN_COUNT; column < OP_COLUMNS; column++)

@@ -6,6 +6,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#define FOLLOWED_NS (60 * NS_PER_SECOND)
+
 enum { PAN_FRACTION = 4, LEAP_FRACTION = 8, SHORTEST_ZOOM_NS = 8 };
 
 struct span time_window(const struct time_view *time)
@@ -67,8 +69,15 @@ void time_follow_run(struct viewer *viewer)
 {
     struct time_view *time = &viewer->time;
     if (!time->was_moved) {
-        time->view = vector_last(&viewer->run->captures)->span;
-        time->cursor = middle_of(time->view);
+        struct span extent = viewer->run->extent;
+        bool shows_the_end = time->follows_the_end ||
+                             (viewer->progress.is_live &&
+                              (viewer->screen == &system_screen ||
+                               (viewer->screen == &timeline_screen && !viewer->run->parts.count)));
+        time->view = shows_the_end
+                         ? (struct span){MAX(extent.from, extent.to - FOLLOWED_NS), extent.to}
+                         : vector_last(&viewer->run->captures)->span;
+        time->cursor = shows_the_end ? extent.to - 1 : middle_of(time->view);
     }
     slide_to(viewer, time->view.from, span_length(time->view));
 }
@@ -105,12 +114,24 @@ static int64_t cross_break(const struct run *run, struct span view, int directio
     return view.from;
 }
 
+static bool has_samples(const struct viewer *viewer, struct span view)
+{
+    vector_each (part, &viewer->run->series)
+        if (!span_is_empty(part->segment->series_extent) &&
+            span_overlaps(view, span_shift(part->segment->series_extent, part->offset)))
+            return true;
+    return false;
+}
+
 static void pan(struct viewer *viewer, int64_t distance)
 {
     struct time_view *time = &viewer->time;
     int64_t cursor_offset = time->cursor - time->view.from;
-    slide_to(viewer,
-             cross_break(viewer->run, span_shift(time->view, distance), distance > 0 ? 1 : -1),
+    struct span moved = span_shift(time->view, distance);
+    /* Samples make the time between captures worth seeing, at a scale where they show. */
+    bool stays = has_samples(viewer, moved) &&
+                 (viewer->screen != &timeline_screen || span_length(moved) > 2 * NS_PER_SECOND);
+    slide_to(viewer, stays ? moved.from : cross_break(viewer->run, moved, distance > 0 ? 1 : -1),
              span_length(time->view));
     time->cursor = time->view.from + cursor_offset;
 }
@@ -216,6 +237,21 @@ static bool move(struct viewer *viewer, enum action action)
     return time->was_moved = true;
 }
 
+/* With nothing after the newest capture, following the end is following captures. */
+static void follow(struct viewer *viewer, bool the_end)
+{
+    struct time_view *time = &viewer->time;
+    viewer_remember(viewer);
+    time->follows_the_end =
+        the_end &&
+        viewer->run->extent.to > vector_last(&viewer->run->captures)->span.to + NS_PER_SECOND / 2;
+    time->was_moved = false;
+    time->marking = MARK_NONE;
+    if (!the_end && viewer->run->parts.count)
+        viewer->screen = &timeline_screen;
+    time_follow_run(viewer);
+}
+
 bool time_act(struct viewer *viewer, enum action action)
 {
     static const struct prompt_kind window_prompt = {
@@ -224,6 +260,8 @@ bool time_act(struct viewer *viewer, enum action action)
     struct time_view *time = &viewer->time;
     if (action == TYPE_WINDOW)
         prompt_open(&viewer->prompt, &window_prompt, "");
+    else if (action == FOLLOW || action == NEWEST_CAPTURE)
+        follow(viewer, action == FOLLOW);
     else if (action == SWITCH_CLOCK)
         switch_clock(viewer);
     else if (action == CANCEL && time->marking)

@@ -18,7 +18,8 @@ struct time_view {
     int64_t mark;       /* while started */
     struct span marked; /* once pinned */
     enum clock_style clock;
-    bool was_moved; /* until then, it stays fitted to the newest capture */
+    bool was_moved;       /* until then, it follows */
+    bool follows_the_end; /* and not the newest capture */
     enum action last_action;
 };
 
@@ -31,7 +32,7 @@ void time_show(struct viewer *viewer, struct span span);
 void time_jump(struct viewer *viewer, struct span span);
 /* Puts the cursor there, panning if it is out of sight. */
 void time_point_at(struct viewer *viewer, int64_t time);
-/* Call when the run has changed. */
+/* Call when the run or the screen has changed. */
 void time_follow_run(struct viewer *viewer);
 /* Returns false for an action that is not about time. */
 bool time_act(struct viewer *viewer, enum action action);

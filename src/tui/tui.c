@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-enum { PROGRESS_INTERVAL_MS = 100 };
+enum { PROGRESS_INTERVAL_MS = 100, AGE_INTERVAL_MS = 1000 };
 
 /* Keys that queued up over a slow link are all taken before the next frame. */
 static bool take_input(struct viewer *viewer)
@@ -33,12 +33,14 @@ int tui_run(const struct viewer_options *options, bool has_utf8)
     }
     viewer = viewer_create(options, 0, 0);
     do {
-        if (take_input(viewer) && !viewer->quitting) {
+        if ((take_input(viewer) || viewer->progress.is_live) && !viewer->quitting) {
             viewer_draw(viewer, &canvas);
             terminal_show(&canvas);
         }
     } while (!viewer->quitting && terminal_wait(loader_wake_descriptor(viewer->loader),
-                                                viewer->progress.busy ? PROGRESS_INTERVAL_MS : -1));
+                                                viewer->progress.busy      ? PROGRESS_INTERVAL_MS
+                                                : viewer->progress.is_live ? AGE_INTERVAL_MS
+                                                                           : -1));
     terminal_close();
     if (viewer->last_words.length)
         fprintf(stderr, "proftop: %s", viewer->last_words.data);

@@ -2,15 +2,17 @@
 
 #include "keys.h"
 
+#include <proftop/analysis/advice.h>
 #include <proftop/analysis/ranks.h>
 #include <proftop/analysis/window.h>
+#include <proftop/base/stopwatch.h>
 #include <proftop/loader/progress.h>
 
 #include <string.h>
 
-enum { MOST_WORKERS_SHOWN_UNASKED = 2, LONGEST_HISTORY = 200 };
+enum { MOST_WORKERS_SHOWN_UNASKED = 2, LONGEST_HISTORY = 200, SNAPSHOT_COST_SHARE = 5 };
 
-const struct screen *const screens[] = {&timeline_screen, &scalars_screen, NULL};
+const struct screen *const screens[] = {&timeline_screen, &system_screen, &scalars_screen, NULL};
 
 static struct rect body_of(const struct viewer *viewer)
 {
@@ -32,6 +34,7 @@ static void settle(struct viewer *viewer)
 {
     if (!has_data(viewer))
         return;
+    time_follow_run(viewer);
     if (screen_has_data(viewer))
         viewer->screen->settle(viewer, body_of(viewer));
     loader_focus(viewer->loader, viewer->run, viewer_scope(viewer), viewer->time.view);
@@ -86,6 +89,11 @@ static void apply_options(struct viewer *viewer)
     const struct run *run = viewer->run;
     struct error error;
     struct span window;
+    if (!run->parts.count && viewer->progress.can_grow && viewer->progress.is_live &&
+        (options->window || options->rank_count))
+        return;
+    if (!has_data(viewer) && viewer->progress.can_grow)
+        return;
     viewer->options_applied = true;
     if (!has_data(viewer)) {
         explain_empty_run(run, &options->loading, &viewer->last_words);
@@ -107,6 +115,43 @@ static void apply_options(struct viewer *viewer)
         give_up(viewer, 2, error.message);
 }
 
+static const struct screen *fitting_screen(const struct viewer *viewer)
+{
+    bool has_recorded_metrics = false;
+    vector_each (part, &viewer->run->series)
+        has_recorded_metrics |=
+            part->segment->counters.count && !viewer->run->files.items[part->file].facts.is_ambient;
+    if (viewer->run->parts.count)
+        return &timeline_screen;
+    return viewer->scalars.count  ? &scalars_screen
+           : has_recorded_metrics ? &system_screen
+                                  : &timeline_screen;
+}
+
+static size_t count_dropped(const struct run *run)
+{
+    size_t count = 0;
+    vector_each (part, &run->parts)
+        count += !part->detail;
+    return count;
+}
+
+static void announce_news(struct viewer *viewer, const struct run *earlier)
+{
+    const struct run *run = viewer->run;
+    int64_t known_until =
+        earlier->parts.count ? vector_last(&earlier->captures)->span.to : -TIME_LIMIT;
+    bool is_away = viewer->time.was_moved || viewer->time.follows_the_end ||
+                   viewer->screen != &timeline_screen;
+    if (!viewer->progress.loading && run->parts.count &&
+        vector_last(&run->captures)->span.from >= known_until && is_away)
+        viewer_say(viewer, GOOD, "A new capture has come. Press C to go there.");
+    else if (count_dropped(run) && !count_dropped(earlier))
+        viewer_say(viewer, WARNING,
+                   "The oldest slices were dropped to save memory. They are read again when you go "
+                   "there.");
+}
+
 static void take_snapshot(struct viewer *viewer)
 {
     struct run *earlier = viewer->run;
@@ -114,32 +159,37 @@ static void take_snapshot(struct viewer *viewer)
     timeline_carry_over(&viewer->timeline, viewer->run);
     metrics_free(&viewer->metrics);
     scalars_free(&viewer->scalars);
+    announce_news(viewer, earlier);
     run_destroy(earlier);
     viewer->metrics = run_metrics(viewer->run);
     viewer->scalars = run_scalars(viewer->run);
     if (!viewer->was_touched)
-        viewer->screen =
-            !viewer->run->parts.count && viewer->scalars.count ? &scalars_screen : &timeline_screen;
+        viewer->screen = fitting_screen(viewer);
     op_labels_free(&viewer->labels);
     viewer->labels = op_labels_of(viewer->run);
     choose_shown(viewer);
-    if (has_data(viewer))
-        time_follow_run(viewer);
 }
 
 bool viewer_poll(struct viewer *viewer)
 {
     struct load_progress before = viewer->progress;
     viewer->progress = loader_progress(viewer->loader);
-    bool changed = viewer->progress.generation != before.generation;
-    if (changed)
+    int64_t began = monotonic_ns();
+    /* A folder of many files changes faster than snapshots of it can be made. */
+    bool changed = viewer->progress.generation != viewer->snapshot_generation &&
+                   (!viewer->progress.loading || began >= viewer->next_snapshot_ns);
+    if (changed) {
         take_snapshot(viewer);
+        viewer->snapshot_generation = viewer->progress.generation;
+        viewer->next_snapshot_ns = began + SNAPSHOT_COST_SHARE * (monotonic_ns() - began);
+    }
     if (!viewer->progress.loading && !viewer->options_applied)
         apply_options(viewer);
     changed |= timeline_poll(viewer);
     if (changed)
         settle(viewer);
-    return changed || before.busy || viewer->progress.busy;
+    return changed || before.busy || viewer->progress.busy ||
+           before.is_live != viewer->progress.is_live;
 }
 
 struct viewer *viewer_create(const struct viewer_options *options, int width, int height)
@@ -163,6 +213,7 @@ void viewer_destroy(struct viewer *viewer)
     loader_stop(viewer->loader);
     timeline_free(&viewer->timeline);
     op_pane_free(&viewer->ops);
+    system_screen_free(&viewer->system);
     scalars_screen_free(&viewer->scalars_screen);
     metrics_free(&viewer->metrics);
     scalars_free(&viewer->scalars);
@@ -223,11 +274,24 @@ static void go_back(struct viewer *viewer)
 
 static void act_on_data(struct viewer *viewer, enum action action)
 {
+    const struct screen *screen = viewer->screen;
     if (action == MAXIMISE || (action == CANCEL && viewer->maximised))
         viewer->maximised = !viewer->maximised;
-    else if (!(screen_has_data(viewer) && viewer->screen->act(viewer, action)) &&
-             !time_act(viewer, action) && (action == UNDO || action == CANCEL))
+    else if (screen_has_data(viewer) && screen->act(viewer, action))
+        viewer->time.was_moved |= screen == &timeline_screen && viewer->run->parts.count;
+    else if (!time_act(viewer, action) && (action == UNDO || action == CANCEL))
         go_back(viewer);
+}
+
+static void switch_sampling(struct viewer *viewer)
+{
+    bool starts = !viewer->progress.is_sampling;
+    loader_set_sampling(viewer->loader, starts ? SAMPLE_ALWAYS : SAMPLE_NEVER);
+    if (viewer->options->loading.follows)
+        viewer_say(viewer, PLAIN,
+                   starts ? "Sampling this host, in memory." : "No longer sampling this host.");
+    else
+        viewer_say(viewer, WARNING, "Sampling needs following, which --no-follow has turned off.");
 }
 
 static void act(struct viewer *viewer, enum action action)
@@ -241,6 +305,8 @@ static void act(struct viewer *viewer, enum action action)
     }
     if (action == QUIT)
         viewer->quitting = true;
+    else if (action == SWITCH_SAMPLING)
+        switch_sampling(viewer);
     else if (!overlay_open_for(viewer, action) && has_data(viewer))
         act_on_data(viewer, action);
 }
@@ -264,6 +330,19 @@ void viewer_press(struct viewer *viewer, uint32_t key)
     settle(viewer);
 }
 
+static void draw_waiting(const struct viewer *viewer, struct canvas *canvas)
+{
+    struct buffer text = {0};
+    if (viewer->progress.loading) {
+        buffer_add(&text, describe_progress(&viewer->progress).text);
+    } else {
+        buffer_add(&text, WAITING_FOR_DATA "\n\nSo far, ");
+        explain_empty_run(viewer->run, &viewer->options->loading, &text);
+    }
+    draw_notice(canvas, body_of(viewer), text.data);
+    buffer_free(&text);
+}
+
 void viewer_draw(struct viewer *viewer, struct canvas *canvas)
 {
     canvas_resize(canvas, viewer->width, viewer->height);
@@ -272,7 +351,7 @@ void viewer_draw(struct viewer *viewer, struct canvas *canvas)
     else if (has_data(viewer))
         draw_notice(canvas, body_of(viewer), viewer->screen->what_is_missing(viewer));
     else
-        draw_notice(canvas, body_of(viewer), describe_progress(&viewer->progress).text);
+        draw_waiting(viewer, canvas);
     draw_header(viewer, canvas);
     draw_footer(viewer, canvas);
     if (viewer->overlay.kind)

@@ -5,6 +5,7 @@
 #include "overlay.h"
 #include "prompt.h"
 #include "scalars/scalars_screen.h"
+#include "system/system_screen.h"
 #include "time_view.h"
 #include "timeline/timeline.h"
 #include "tui.h"
@@ -28,7 +29,7 @@ struct screen {
     const struct hint *(*hints)(const struct viewer *viewer);
 };
 
-extern const struct screen timeline_screen, scalars_screen;
+extern const struct screen timeline_screen, system_screen, scalars_screen;
 /* In the order of their keys, and ending with NULL. */
 extern const struct screen *const screens[];
 
@@ -44,6 +45,8 @@ struct viewer {
     const struct viewer_options *options;
     struct loader *loader;
     struct load_progress progress;
+    uint64_t snapshot_generation;
+    int64_t next_snapshot_ns;
     struct run *run;
     struct op_labels labels;
     metric_list metrics;
@@ -61,6 +64,7 @@ struct viewer {
     VECTOR(struct place) history;
     struct timeline timeline;
     struct op_pane ops;
+    struct system_screen system;
     struct scalars_screen scalars_screen;
     struct prompt prompt;
     struct overlay overlay;

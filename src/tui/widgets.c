@@ -33,6 +33,16 @@ uint32_t level_glyph(double share)
     return share <= 0 ? '_' : U'▁' + (uint32_t)CLAMP(share * 7 - 0.5, 0, 6);
 }
 
+uint32_t shade_glyph(double share)
+{
+    return isnan(share)   ? ' '
+           : share < 0.05 ? U'·'
+           : share < 0.3  ? U'░'
+           : share < 0.6  ? U'▒'
+           : share < 0.95 ? U'▓'
+                          : U'█';
+}
+
 void draw_bar(struct pen *pen, int style, double share, int width)
 {
     int eighths = share > 0 ? (int)CLAMP(round(share * width * 8), 1, width * 8) : 0;

@@ -12,6 +12,8 @@ int role_colour(enum role role);
 /* An eighth-block for a share from 0 to 1. Only 0 is the baseline, and NaN is blank. It stops short
  * of the full block, so that rows stay apart. */
 uint32_t level_glyph(double share);
+/* A shade for a share from 0 to 1. NaN is blank. */
+uint32_t shade_glyph(double share);
 void draw_bar(struct pen *pen, int style, double share, int width);
 /* Fills the line with a rule, and returns a pen for a title on it. */
 struct pen draw_rule(struct canvas *canvas, struct rect area, int line, bool focused);

@@ -20,11 +20,13 @@ record_pytorch() {
 }
 
 record_demo() {
-    local job=(python train.py demo --blocks 3 --batch 32 --wait 20 --active 5 --captures 2)
-    WORLD_SIZE=2 RANK=1 "${job[@]}" --decode-ms 1.3 &
-    WORLD_SIZE=2 RANK=0 "${job[@]}" --decode-ms 0.7
+    local job=(proftop record -o demo --interval 50ms -- python train.py demo --logs)
+    job+=(--blocks 3 --batch 32 --wait 30 --active 6 --captures 2)
+    WORLD_SIZE=2 RANK=1 LOCAL_RANK=1 "${job[@]}" --decode-ms 1.3 &
+    WORLD_SIZE=2 RANK=0 LOCAL_RANK=0 "${job[@]}" --decode-ms 0.7
     wait
     python add_synthetic_gpu.py demo/*.gz
+    gzip -9n demo/proftop.*.json
 }
 
 record_scalars() { python tensorboard_logs.py torch; }
@@ -32,6 +34,8 @@ record_keras() { python tensorboard_logs.py keras && mv keras.json "$testdata/an
 record_jax() { python tensorboard_logs.py jax && mv jax.json "$testdata/answers"; }
 record_tf1() { python tensorboard_logs.py tf1; }
 record_synthetic_xplane() { python synthetic_xplane.py; }
+
+record_recording_v1() { proftop record -o recording_v1 -- python busy.py && sleep 1; }
 
 record_horovod() {
     mkdir horovod

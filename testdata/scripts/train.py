@@ -2,6 +2,7 @@
 import argparse
 import json
 import os
+import tempfile
 import time
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import torch
 import torch.distributed as dist
 from torch import nn, profiler
 from torch.utils.data import DataLoader, Dataset
+from torch.utils.tensorboard import SummaryWriter
 
 
 class Images(Dataset):
@@ -48,6 +50,15 @@ def save_answers(profile: profiler.profile, path: Path) -> None:
     path.write_text(json.dumps(rows, separators=(",", ":")) + "\n")
 
 
+def log(writer: SummaryWriter, step: int, loss: float, model: nn.Module) -> None:
+    writer.add_scalar("train/loss", loss, step)
+    writer.add_scalar("train/weight_norm", sum(float(p.norm()) for p in model.parameters()), step)
+    if step % 25 == 12:
+        with tempfile.TemporaryFile(dir=".") as checkpoint:
+            torch.save([model.state_dict(), torch.zeros(2**22)], checkpoint)
+            os.fsync(checkpoint.fileno())
+
+
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder")
@@ -58,6 +69,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--active", type=int, default=2, help="steps in a capture")
     parser.add_argument("--captures", type=int, default=1)
     parser.add_argument("--stacks", action="store_true")
+    parser.add_argument("--logs", action="store_true", help="write scalars and checkpoints")
     parser.add_argument("--answers", type=Path, help="where to save key_averages()")
     return parser.parse_args()
 
@@ -73,6 +85,7 @@ def main() -> None:
         model = nn.parallel.DistributedDataParallel(model, broadcast_buffers=False)
     optimizer = torch.optim.SGD(model.parameters(), lr=0.02, momentum=0.9)
     batches = iter(DataLoader(Images(options.decode_ms / 1000), batch_size=options.batch))
+    writer = SummaryWriter(options.folder, flush_secs=1) if options.logs and not rank else None
     with profiler.profile(
         schedule=profiler.schedule(
             wait=options.wait, warmup=1, active=options.active, repeat=options.captures
@@ -82,7 +95,7 @@ def main() -> None:
         profile_memory=True,
         with_stack=options.stacks,
     ) as profile:
-        for _ in range((options.wait + 1 + options.active) * options.captures):
+        for step in range((options.wait + 1 + options.active) * options.captures):
             images, labels = next(batches)
             with profiler.record_function("forward"):
                 loss = nn.functional.cross_entropy(model(images), labels)
@@ -90,7 +103,11 @@ def main() -> None:
                 optimizer.zero_grad()
                 loss.backward()
             optimizer.step()
+            if writer:
+                log(writer, step, loss.item(), model)
             profile.step()
+    if writer:
+        writer.close()
     if options.answers:
         save_answers(profile, options.answers)
 

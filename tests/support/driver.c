@@ -67,3 +67,9 @@ const char *line_with(const char *screen, const char *part)
         start--;
     return text_printf("%.*s", (int)strcspn(start, "\n"), start);
 }
+
+const char *look_again(struct viewer *viewer)
+{
+    loader_look_again(viewer->loader);
+    return screen_of(viewer);
+}

@@ -14,3 +14,5 @@ const char *type_line(struct viewer *viewer, const char *text);
 const char *screen_of(struct viewer *viewer);
 /* The first line that holds `part`; there must be one. */
 const char *line_with(const char *screen, const char *part);
+/* Has the loader poll now, and returns the screen once that is taken in. */
+const char *look_again(struct viewer *viewer);

@@ -11,3 +11,5 @@
     "tensorboard_trace_handler(run_dir)). In JAX: jax.profiler.trace(run_dir)"
 #define HOW_TO_MARK_STEPS \
     "No step markers. In PyTorch, give the profiler a schedule and call profiler.step()."
+#define WAITING_FOR_DATA \
+    "Waiting for a profile or scalars. A profiler writes its file when a capture ends."

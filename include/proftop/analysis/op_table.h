@@ -48,6 +48,7 @@ struct op_table {
     VECTOR(struct op_row) rows;
     int64_t self_ns[SIDE_NONE]; /* of each side, whatever the filter */
     bool has_wall, has_costs;
+    size_t left_out; /* parts of which not even a summary is in memory */
     bool incomplete; /* the window cuts a part whose slices are not in memory */
 };
 

@@ -3,15 +3,20 @@
 
 #include <proftop/formats/format.h>
 
+/* Whether a follower samples this host. It fits while the run is live, nothing records it, and its
+ * files name no other host. */
+enum sampling { SAMPLE_IF_FITTING, SAMPLE_ALWAYS, SAMPLE_NEVER };
+
 struct loader_options {
     const char *const *paths;
     size_t path_count;
     int threads;         /* 0 suits the machine */
     uint64_t max_memory; /* for slices; 0 suits the machine */
     size_t block_size;   /* 0 for the default */
-    bool follows;        /* take in files as they come, grow and go */
-    int64_t quiet_ns;    /* after which a file counts as finished; 0 for five minutes */
-    bool interactive;    /* show files before they end, and keep what is needed to fetch args */
+    enum sampling sampling;
+    bool follows;     /* take in files as they come, grow and go */
+    int64_t quiet_ns; /* after which a file counts as finished; 0 for five minutes */
+    bool interactive; /* show files before they end, and keep what is needed to fetch args */
 };
 
 struct load_progress {
@@ -24,6 +29,7 @@ struct load_progress {
     bool stalled;  /* all that is left is a silent pipe */
     bool can_grow; /* it watches a folder */
     bool is_live;  /* a file has changed lately */
+    bool is_sampling;
     int64_t newest_change_ns;
 };
 
@@ -39,6 +45,7 @@ int loader_wake_descriptor(const struct loader *loader);
 bool loader_wait(struct loader *loader, int timeout_ms);
 /* When following, polls now and is busy until that is done. */
 void loader_look_again(struct loader *loader);
+void loader_set_sampling(struct loader *loader, enum sampling sampling);
 struct run *loader_snapshot(struct loader *loader);
 
 /* Says what is being looked at, so that slices dropped for the memory budget are read again.

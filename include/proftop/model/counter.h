@@ -31,3 +31,12 @@ size_t counter_readings_before(const struct counter *counter, int64_t time);
 /* The highest value that holds at any time in `window`; NaN when none is known. */
 double counter_peak(const struct counter *counter, struct span window);
 void counter_free(struct counter *counter);
+
+enum { RECORDING_VERSION = 1 };
+
+/* The unit that a standard metric name has, or NO_ATOM. */
+atom standard_unit(atom name);
+/* cpu.N.util */
+bool is_core_metric(atom name);
+/* `interval_ns` is 0 when the producer does not say. */
+struct counter sampled_counter(atom name, atom host, int64_t interval_ns);

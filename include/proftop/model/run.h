@@ -123,6 +123,9 @@ static inline bool scope_cuts_part(struct scope scope, const struct part *part)
     return scope_has_part(scope, part) && !span_covers(scope.window, part_extent(part));
 }
 
+/* Producers differ in whether they give the domain. */
+bool same_host(atom a, atom b);
+
 void run_file_copy(struct run_file *copy, const struct run_file *file);
 void run_file_clear(struct run_file *file);
 

@@ -31,7 +31,8 @@ struct segment {
     struct span extent;   /* of all but its series */
     struct span recorded; /* the same without partial steps */
     struct span series_extent;
-    uint64_t slice_count, detail_bytes;
+    uint64_t slice_count, detail_bytes, summary_bytes;
+    bool is_stub; /* it keeps only its times, steps and sizes */
 };
 
 struct sealed {
@@ -43,6 +44,8 @@ typedef VECTOR(struct sealed) sealed_list;
 
 /* Empties the draft. */
 struct sealed segment_seal(struct draft *draft, warning_list *warnings);
+/* What stays of a segment when even its summary has to go. */
+struct sealed segment_stub(const struct segment *segment);
 struct sealed sealed_retain(struct sealed sealed);
 void sealed_release(struct sealed sealed);
 

@@ -1,6 +1,8 @@
 /* The timeline's words and numbers: what is under the cursor, and the window's device figures. */
+#include "../key_metrics.h"
 #include "parts.h"
 
+#include <proftop/analysis/advice.h>
 #include <proftop/analysis/devices.h>
 #include <proftop/base/text.h>
 
@@ -132,24 +134,41 @@ static void draw_figure_titles(struct pen pen, const char *name, const char *wor
                FIGURE_WIDTH + 1, work, FIGURE_WIDTH, "Comm", FIGURE_WIDTH, transfer);
 }
 
+static void draw_recording_advice(struct canvas *canvas, struct rect area)
+{
+    struct page page = {.width = area.width - 1};
+    page_add_paragraph(&page, FAINT, HOW_TO_RECORD_METRICS);
+    page_draw(&page, canvas, area, 0);
+    page_free(&page);
+}
+
+/* Devices get at most half of the lines when there are samples to show. */
 void draw_figures(const struct viewer *viewer, struct canvas *canvas, struct rect area)
 {
     const struct run *run = viewer->run;
-    int line = 0;
+    int line = 0, device_lines = MAX(area.height / 2, area.height - 5);
     canvas_fill(canvas, take_left(&area, 1), U'│', FAINT);
     take_left(&area, 1);
     vector_each (device, &run->devices) {
-        if (!viewer->shown[device->worker] || line >= area.height)
+        if (!viewer->shown[device->worker] || line >= MAX(device_lines, 2))
             continue;
         if (!line)
             draw_figure_titles(pen_at(canvas, area, line++), "Device", "Compute", "Copy");
         draw_device_figures(viewer, *device, pen_at(canvas, area, line++));
     }
-    if (line + 2 > area.height)
-        return;
-    draw_figure_titles(pen_at(canvas, area, line++), "From the trace", "Ops", "Input");
-    for (uint32_t worker = 0; worker < run->workers.count && line < area.height; worker++)
-        if (viewer->shown[worker])
-            draw_device_figures(viewer, (struct device){worker, NO_ATOM},
-                                pen_at(canvas, area, line++));
+    take_top(&area, line);
+    bool has_samples = take_top(&area, draw_key_figures(viewer, canvas, area)).height > 0;
+    line = 0;
+    for (uint32_t worker = 0;
+         worker < run->workers.count && MAX(line, 1) < area.height - (has_samples ? 0 : 3);
+         worker++) {
+        if (!viewer->shown[worker])
+            continue;
+        if (!line)
+            draw_figure_titles(pen_at(canvas, area, line++), "From the trace", "Ops", "Input");
+        draw_device_figures(viewer, (struct device){worker, NO_ATOM}, pen_at(canvas, area, line++));
+    }
+    take_top(&area, line);
+    if (!has_samples)
+        draw_recording_advice(canvas, area);
 }

@@ -9,11 +9,10 @@ static uint32_t occupancy_glyph(const struct lane_cell *cell, int64_t cell_ns)
     enum role role = ref_op(cell->dominant)->role;
     if (role >= ROLE_MARKER && !cell->busy_ns)
         return U'◆';
-    if (share < 0.05)
-        return U'·';
+
     if (share >= 0.3 && (role == ROLE_COMMUNICATION || role == ROLE_COPY))
         return role == ROLE_COPY ? U'≡' : U'▚';
-    return share < 0.3 ? U'░' : share < 0.6 ? U'▒' : share < 0.95 ? U'▓' : U'█';
+    return shade_glyph(share);
 }
 
 /* While a table row or a search is active, other slices fade. */

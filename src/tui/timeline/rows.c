@@ -1,4 +1,5 @@
 /* Which rows the timeline has, given what is shown, folded and pinned. */
+#include "../key_metrics.h"
 #include "parts.h"
 
 #include <inttypes.h>
@@ -91,7 +92,11 @@ static void add_sparklines(struct viewer *viewer, const bool *present, row_list 
     row_list devices = {0}, hosts = {0};
     list_devices(viewer, present, &devices, &hosts);
     size_t room = (size_t)timeline->sparkline_room;
-    hosts.count = room > MIN(devices.count, (size_t)2) ? hosts.count : 0;
+    key_metric_list metrics = key_metrics(viewer);
+    size_t metrics_shown = MIN(metrics.count, room - MIN(devices.count, (room + 1) / 2));
+    room -= metrics_shown;
+    hosts.count =
+        room > (metrics.count ? devices.count : MIN(devices.count, (size_t)2)) ? hosts.count : 0;
     room -= hosts.count;
     size_t singles = devices.count <= room ? devices.count : room - (room > 0);
     struct row others = {ROW_OTHER_DEVICES,
@@ -106,6 +111,12 @@ static void add_sparklines(struct viewer *viewer, const bool *present, row_list 
     }
     if (timeline->other_devices.count && room)
         vector_push(&timeline->rows, others);
+    for (size_t i = 0; i < metrics.count; i++) {
+        struct row row = metric_row(metrics.items[i].metric, metrics.items[i].label);
+        if (!timeline_has_pinned(timeline, row.id.key))
+            vector_push(i < metrics_shown ? &timeline->rows : &timeline->spilled, row);
+    }
+    vector_free(&metrics);
     vector_each (host, &hosts)
         vector_push(&timeline->rows, *host);
     timeline->sparkline_count = (int)timeline->rows.count;
@@ -243,7 +254,7 @@ static void build(struct viewer *viewer)
         present[part->worker] |= span_overlaps(scope.window, part_extent(part));
         any_shown |= scope_has_part(scope, part);
     }
-    timeline->rows.count = timeline->other_devices.count = 0;
+    timeline->rows.count = timeline->spilled.count = timeline->other_devices.count = 0;
     add_sparklines(viewer, present, &scrolling);
     add_pinned_series(viewer);
     vector_reserve(&tracks, 1);
@@ -257,6 +268,10 @@ static void build(struct viewer *viewer)
     timeline->pinned_count = (int)timeline->rows.count - timeline->sparkline_count;
     vector_each (row, &scrolling)
         vector_push(&timeline->rows, *row);
+    if (timeline->spilled.count &&
+        add_heading(timeline, worker_key(run, NO_INDEX), atom_from("system"), &timeline->rows))
+        vector_each (row, &timeline->spilled)
+            vector_push(&timeline->rows, *row);
     if (!timeline->rows.count)
         vector_push(&timeline->rows, (struct row){ROW_NONE});
     free(present);

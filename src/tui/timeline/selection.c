@@ -215,7 +215,7 @@ bool selection_act(struct viewer *viewer, enum action action)
         fit_slice(viewer);
     else if (action == CHOOSE)
         toggle_details(viewer);
-    else if (action == NEXT_GAP)
+    else if (action == NEXT_GAP && viewer->run->parts.count)
         go_to_next_gap(viewer);
     else if ((action == NEXT_MATCH || action == PREVIOUS_MATCH) && timeline->search)
         search(viewer, timeline->picked, time->cursor, action == NEXT_MATCH ? 1 : -1);

@@ -12,7 +12,7 @@ static int fixed_row_count(const struct timeline *timeline)
 static void settle(struct viewer *viewer, struct rect area)
 {
     struct timeline *timeline = &viewer->timeline;
-    rows_settle(viewer, sparkline_room(area));
+    rows_settle(viewer, viewer->run->parts.count ? sparkline_room(area) : area.height / 2);
     timeline->layout = timeline_lay_out(viewer, area);
     viewer->time.columns = strip_of(area, 0).plot.width;
 
@@ -112,7 +112,11 @@ static void draw(struct viewer *viewer, struct canvas *canvas)
     struct pen title = draw_rule(canvas, layout->divider, 0, timeline->lower_has_focus);
     pen_write(&title, BOLD, viewer->time.marking == MARK_PINNED ? " pinned window " : " window ");
     pen_printf(&title, PLAIN, "%s ", time_describe_window(viewer).text);
-    if (timeline->details.open)
+    if (!viewer->run->parts.count)
+        draw_notice(canvas, layout->lower,
+                    viewer->progress.can_grow && viewer->progress.is_live ? WAITING_FOR_DATA
+                                                                          : HOW_TO_PROFILE);
+    else if (timeline->details.open)
         details_draw(viewer, canvas, layout->lower);
     else
         op_pane_draw(viewer, canvas, layout->lower, timeline->lower_has_focus);
@@ -195,6 +199,9 @@ static const struct hint *hints(const struct viewer *viewer)
 
 static const char *what_is_missing(const struct viewer *viewer)
 {
+    vector_each (metric, &viewer->metrics)
+        if (metric->interval_ns)
+            return NULL;
     return viewer->run->parts.count ? NULL : HOW_TO_PROFILE;
 }
 
@@ -222,6 +229,7 @@ bool timeline_poll(struct viewer *viewer)
 void timeline_free(struct timeline *timeline)
 {
     vector_free(&timeline->rows);
+    vector_free(&timeline->spilled);
     vector_free(&timeline->other_devices);
     map_free(&timeline->folds);
     map_free(&timeline->pins);

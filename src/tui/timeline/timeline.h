@@ -55,6 +55,7 @@ struct details {
 struct timeline {
     /* Sparklines, then pinned tracks, then the rows that scroll. */
     row_list rows;
+    row_list spilled; /* sparklines with no room at the top, which go last */
     int sparkline_count, pinned_count;
     VECTOR(struct device) other_devices;
     struct map folds, pins;

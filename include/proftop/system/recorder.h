@@ -1,0 +1,26 @@
+/* Samples, appended to a file as Chrome counter events. */
+#pragma once
+
+#include <proftop/base/error.h>
+#include <proftop/system/sampler.h>
+
+struct recording_header {
+    atom host;
+    int64_t start_ns, interval_ns;
+    int64_t rank; /* -1 for none */
+    pid_t job;
+};
+
+struct recorder {
+    int file;
+    atom path;
+    pid_t job;
+    off_t size; /* up to the last whole sample */
+};
+
+/* Makes the folder and a new file in it. It never overwrites. */
+bool recorder_open(struct recorder *recorder, const char *folder,
+                   const struct recording_header *header, struct error *error);
+/* All of the samples are written, or none. */
+bool recorder_append(struct recorder *recorder, const sample_list *samples, struct error *error);
+void recorder_close(struct recorder *recorder, int64_t end_ns);

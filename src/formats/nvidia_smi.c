@@ -1,0 +1,247 @@
+/* Logs of nvidia-smi --query-gpu=... --format=csv, also as spreadsheets save them again. */
+#include "lines.h"
+
+#include <proftop/base/instant.h>
+#include <proftop/base/text.h>
+#include <proftop/base/units.h>
+
+#include <ctype.h>
+#include <math.h>
+#include <string.h>
+
+#define SAME_SAMPLE_NS (NS_PER_SECOND / 25)
+#define MEND                                                                                     \
+    "; log with: nvidia-smi --query-gpu=timestamp,index,utilization.gpu,memory.used,power.draw " \
+    "--format=csv -l 1"
+
+struct csv_column {
+    enum { READING, TIMESTAMP, INDEX, IDENTITY, IGNORED } kind;
+    atom name, unit;
+    double scale;
+};
+
+struct smi_reader {
+    struct line_reader lines;
+    char separator;
+    VECTOR(struct csv_column) columns;
+    VECTOR(char *) cells;
+    struct map identities;
+    int64_t sample_time;
+    uint32_t rows_in_sample;
+};
+
+static bool names_a_column(const char *text)
+{
+    static const char *const columns[] = {"utilization.gpu", "utilization.memory",
+                                          "memory.used",     "memory.free",
+                                          "power.draw",      "temperature.gpu"};
+    for (size_t i = 0; i < COUNT_OF(columns); i++)
+        if (strcasestr(text, columns[i]))
+            return true;
+    return false;
+}
+
+/* The script that starts the logger names the same columns. */
+static bool sniff(const struct file_head *head)
+{
+    enum { LOOKED_AT = 4096 };
+    char start[LOOKED_AT] = "";
+    strncat(start, head->text->data, sizeof start - 1);
+    if (strstr(start, "--query") || strpbrk(start, "{}=") || strstr(start, "+---"))
+        return false;
+    bool has_header = names_a_column(start);
+    start[strcspn(start, "\n")] = '\0';
+    return has_header || (strchr(start, ',') && isdigit((unsigned char)*start) &&
+                          (strstr(start, " MiB") || strstr(start, " %,")));
+}
+
+static void split(struct smi_reader *self, char *line)
+{
+    self->cells.count = 0;
+    for (bool more = true; more;) {
+        line += strspn(line, " ");
+        char *closing = *line == '"' ? strchr(++line, '"') : NULL;
+        char *stop = strchrnul(closing ? closing : line, self->separator),
+             *end = closing ? closing : stop;
+        more = *stop;
+        while (end > line && end[-1] == ' ')
+            end--;
+        *end = '\0';
+        vector_push(&self->cells, line);
+        line = stop + 1;
+    }
+}
+
+static struct csv_column column_named(char *title)
+{
+    static const char *const standard[][2] = {
+        {"utilization.gpu", "util"}, {"memory.used", "mem"}, {"power.draw", "power"}};
+    char *bracket = strchr(title, '[');
+    struct csv_column column = {
+        READING,
+        .unit = bracket ? atom_from_bytes(bracket + 1, strcspn(bracket + 1, "]")) : NO_ATOM,
+        .scale = 1};
+    title[strcspn(title, " [")] = '\0';
+    for (char *at = title; *at; at++)
+        *at = (char)tolower((unsigned char)*at);
+    column.name = atom_from(title);
+    for (size_t i = 0; i < COUNT_OF(standard); i++)
+        column.name = strcmp(title, standard[i][0]) == 0 ? atom_from(standard[i][1]) : column.name;
+    if (column.unit == atom_from("MiB") || (!column.unit && starts_with(title, "memory."))) {
+        column.unit = atom_from("B");
+        column.scale = 1 << 20;
+    }
+    if (!column.unit)
+        column.unit = starts_with(title, "temperature.")
+                          ? atom_from("C")
+                          : standard_unit(atom_printf("gpu.0.%s", atom_text(column.name)));
+    if (strcmp(title, "timestamp") == 0)
+        column.kind = TIMESTAMP;
+    else if (strcmp(title, "index") == 0)
+        column.kind = INDEX;
+    else if (strcmp(title, "uuid") == 0 || strcmp(title, "pci.bus_id") == 0)
+        column.kind = IDENTITY;
+    else if (!*title || strstr(title, "version") || strstr(title, "serial") ||
+             starts_with(title, "pci.") || starts_with(title, "inforom"))
+        column.kind = IGNORED;
+    return column;
+}
+
+static void take_header(struct smi_reader *self, char *line)
+{
+    bool has_time = false;
+    self->separator = strchr(line, '\t')  ? '\t'
+                      : strchr(line, ';') ? ';'
+                      : strchr(line, '|') ? '|'
+                                          : ',';
+    split(self, line);
+    self->columns.count = 0;
+    vector_each (cell, &self->cells) {
+        vector_push(&self->columns, column_named(*cell));
+        has_time |= vector_last(&self->columns)->kind == TIMESTAMP;
+    }
+    self->lines.reader.refusal =
+        has_time ? NO_ATOM : atom_from("an nvidia-smi log with no timestamp column" MEND);
+}
+
+/* The day comes first only with dots; with slashes, 01/02 could be either. */
+static const char *read_time(const char *text, int64_t *time)
+{
+    struct civil_time civil;
+    struct phrase turned = phrase_printf("%s", text);
+    bool ends_in_year = strlen(text) > 10 && text[2] == text[5] && strchr("./-", text[2]);
+    if (ends_in_year && text[2] == '.')
+        turned = phrase_printf("%.4s-%.2s-%.2s%s", text + 6, text + 3, text, text + 10);
+    const char *cursor = turned.text;
+    if (parse_civil_time(&cursor, &civil) && civil.has_date && !*cursor) {
+        *time = civil_time_to_epoch(civil, 0);
+        return NULL;
+    }
+    return strspn(text, "0123456789") <= 2 && strchr(text, '/')
+               ? "a row whose date could be day first or month first was skipped; write it as "
+                 "YYYY/MM/DD"
+               : "a row whose timestamp is not YYYY/MM/DD HH:MM:SS was skipped";
+}
+
+/* Takes "819 MiB" and "111,5", but not "0x10" or "00000000:3B:00.0". */
+static double read_value(char *text)
+{
+    char *comma = strchr(text, ','), *unit;
+    if (comma && strchr(text, '.'))
+        memmove(comma, comma + 1, strlen(comma));
+    else if (comma)
+        *comma = '.';
+    double value = strtod(text, &unit);
+    unit += strspn(unit, " ");
+    return unit > text && !strpbrk(text, "xX") && !strpbrk(unit, ":.-0123456789") &&
+                   (!*unit || *unit == '%' || unit[-1] == ' ' || strlen(unit) <= 3)
+               ? value
+               : NAN;
+}
+
+/* Without an index or an identity, the rows of one sample are the GPUs in order. */
+static uint32_t gpu_of_row(struct smi_reader *self, int64_t time)
+{
+    if (llabs(time - self->sample_time) > SAME_SAMPLE_NS)
+        self->rows_in_sample = 0;
+    self->sample_time = time;
+    uint32_t gpu = self->rows_in_sample++;
+    for (size_t i = 0; i < self->columns.count; i++)
+        if (self->columns.items[i].kind == INDEX && isdigit((unsigned char)*self->cells.items[i]))
+            return (uint32_t)strtoul(self->cells.items[i], NULL, 10);
+    for (size_t i = 0; i < self->columns.count; i++)
+        if (self->columns.items[i].kind == IDENTITY)
+            return map_get_or_put(&self->identities,
+                                  (struct map_key){.a = atom_from(self->cells.items[i])},
+                                  self->identities.count);
+    return gpu;
+}
+
+static void add_row(struct smi_reader *self, int64_t time)
+{
+    struct reader *reader = &self->lines.reader;
+    uint32_t gpu = gpu_of_row(self, time);
+    for (size_t i = 0; i < self->columns.count; i++) {
+        const struct csv_column *column = &self->columns.items[i];
+        if (column->kind != READING)
+            continue;
+        struct counter counter = {atom_printf("gpu.%u.%s", gpu, atom_text(column->name)),
+                                  column->unit, .periodic = true};
+        draft_add_reading(&reader->draft, reader_counter(reader, counter),
+                          (struct reading){time, read_value(self->cells.items[i]) * column->scale});
+    }
+}
+
+static void take_line(struct line_reader *lines, char *line, uint64_t offset, bool is_whole)
+{
+    struct smi_reader *self = (struct smi_reader *)lines;
+    if (names_a_column(line)) {
+        take_header(self, line);
+        return;
+    }
+    if (lines->reader.refusal)
+        return;
+    split(self, line);
+    while (self->cells.count > self->columns.count && !**vector_last(&self->cells))
+        self->cells.count--;
+    const char *fault = NULL;
+    int64_t time = 0;
+    if (self->cells.count != self->columns.count)
+        fault = is_whole ? "a row with more or fewer cells than the header was skipped"
+                         : "the file is cut off inside a row";
+    for (size_t i = 0; !fault && i < self->columns.count; i++)
+        if (self->columns.items[i].kind == TIMESTAMP)
+            fault = read_time(self->cells.items[i], &time);
+    if (fault)
+        reader_lose(&lines->reader, offset, fault);
+    else
+        add_row(self, time);
+}
+
+static struct reader *create(const char *path)
+{
+    struct line_reader *lines = reader_create(&nvidia_smi_format, sizeof(struct smi_reader));
+    (void)path;
+    lines->take_line = take_line;
+    lines->reader.refusal = atom_from("an nvidia-smi log with no header" MEND);
+    return &lines->reader;
+}
+
+static void destroy(struct reader *reader)
+{
+    struct smi_reader *self = (struct smi_reader *)reader;
+    vector_free(&self->columns);
+    vector_free(&self->cells);
+    map_free(&self->identities);
+    lines_destroy(reader);
+}
+
+const struct format nvidia_smi_format = {
+    .name = "nvidia-smi",
+    .sniff = sniff,
+    .create = create,
+    .feed = lines_feed,
+    .place = lines_place,
+    .finish = lines_finish,
+    .destroy = destroy,
+};

@@ -1,0 +1,63 @@
+/* What the sampler's sources share. */
+#pragma once
+
+#include <proftop/base/buffer.h>
+#include <proftop/base/map.h>
+#include <proftop/system/sampler.h>
+
+#include <math.h>
+
+struct process {
+    pid_t id, parent;
+    uint64_t started;
+    double totals[3]; /* CPU seconds, bytes read and bytes written; NaN when hidden */
+    bool is_alive;
+};
+
+struct process_tree {
+    VECTOR(struct process) members; /* parents first */
+    struct map seen;                /* every process id of the last listing */
+    double newest_id;               /* of the system, as of that listing */
+    double departed[3], highest[3];
+    bool has_dipped[3], has_ended;
+};
+
+struct sampler {
+    struct sampler_options options;
+    struct buffer text, path;
+    sample_list samples;
+    int64_t now_ns, before_ns, cores_before_ns; /* the last two are 0 at first */
+    uint64_t round;
+    bool is_last, has_nfs;
+    atom problem;
+    struct map counter_index, real_devices;
+    VECTOR(double) counters;
+    struct process_tree tree;
+    struct nvml *nvml;
+    VECTOR(atom) amd_cards;
+};
+
+/* The text lasts until the next call. NULL when the file cannot be read. */
+char *read_system_file(struct sampler *sampler, const char *pattern, ...) PRINTF_LIKE(2, 3);
+const char *system_path(struct sampler *sampler, const char *pattern, ...) PRINTF_LIKE(2, 3);
+/* The number after `key` at the start of a line, or at the start of the text for "". NaN for none.
+ */
+double number_after(const char *text, const char *key);
+/* Returns how many of `count` numbers there were. */
+size_t read_numbers(const char *text, double *numbers, size_t count);
+
+/* How much a counter has grown since the last call. NaN at first, and after it wraps. */
+double growth_of(struct sampler *sampler, const char *counter, atom device, double value);
+/* These leave out NaN. */
+void add_level(struct sampler *sampler, const char *name, double value);
+void add_rate(struct sampler *sampler, const char *name, double growth);
+void add_interval_value(struct sampler *sampler, const char *name, int64_t since_ns, double value);
+
+void probe_host(struct sampler *sampler);
+void probe_cgroup(struct sampler *sampler);
+void probe_job(struct sampler *sampler);
+void probe_gpus(struct sampler *sampler);
+void close_gpus(struct sampler *sampler);
+
+/* cgroup.c. The cpuset as in "0-3,8", or NO_ATOM. */
+atom cgroup_cores(struct sampler *sampler);

@@ -1,0 +1,44 @@
+#!/usr/bin/env bash
+# proftop record must never harm the job.
+set -euo pipefail
+
+proftop=$(realpath "${PROFTOP:-./proftop}")
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+unset RANK LOCAL_RANK
+export ASAN_OPTIONS=detect_leaks=0
+
+expect() {
+    [ "$2" = "$3" ] || { echo "FAILED: $1: got '$2', wanted '$3'" && exit 1; }
+    echo "ok: $1"
+}
+
+# The pipe for errors ends when the sampler does.
+record() { { "$proftop" record --interval 20ms "$@" 2>&1 >&3 | cat >&2; } 3>&1; }
+
+expect "input and output pass through" "$(echo hello | record -o run -- tr a-z A-Z)" HELLO
+expect "the exit status passes through" "$(record -o run -- sh -c 'exit 42' || echo $?)" 42
+expect "so does death by a signal" "$(record -o run -- sh -c 'kill -USR1 $$' 2>&1 || echo $?)" 138
+expect "a missing command exits as in a shell" "$(record -o run -- ./absent 2>/dev/null || echo $?)" 127
+expect "no file is overwritten" "$(find run -name '*.json' | wc -l)" 4
+expect "the job has no child that it did not start" "$(record -o run -- sh -c 'wait; echo free')" free
+
+touch file
+expect "a bad folder only warns" "$(record -o file/x -- echo ran 2>errors) $(grep -c warning errors)" "ran 1"
+expect "a full disk only warns, once" \
+    "$( (ulimit -f 2 && record -o full -- sleep 1) 2>&1 | grep -c warning)" 1
+expect "and leaves whole samples" "$("$proftop" stats full 2>&1 >/dev/null)" ""
+
+OMPI_COMM_WORLD_RANK=3 OMPI_COMM_WORLD_LOCAL_RANK=1 record -o ranks -- sleep 0.2
+expect "a later rank of a host records only its job" \
+    "$("$proftop" stats ranks --format csv | grep -E '^(cpu.util|job.rss),' | cut -d, -f1,3)" job.rss,3
+
+"$proftop" record -o killed --interval 20ms &
+until grep -qs '"iowait"' killed/*; do sleep 0.05; done
+kill -KILL $!
+wait $! 2>/dev/null || true
+expect "kill -9 leaves a good file" "$("$proftop" stats killed 2>&1 | grep -cE 'warning|^mem.used')" 1
+
+sleep 0.3 &
+expect "attaching ends with the job" "$(record -o attached --pid $! && echo ended)" ended
