@@ -161,6 +161,7 @@ static void interpret_host_op(struct meaning *meaning, const char *name)
         meaning->thread_name = atom_from("backward");
     } else if (starts_with(name, "gloo:") || starts_with(name, "nccl:")) {
         op->role = ROLE_COMMUNICATION;
+        meaning->thread_name = atom_from(*name == 'g' ? "gloo" : "");
     } else if (op->role == ROLE_LAUNCH && strstr(name, "Synchronize")) {
         op->role = ROLE_SYNC;
     }

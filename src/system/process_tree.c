@@ -151,6 +151,6 @@ void probe_job(struct sampler *sampler)
         return;
     for (int total = 0; total < TOTALS; total++)
         add_rate(sampler, names[total], growth_of_total(tree, total));
-    if (!tree->has_ended)
+    if (resident_bytes > 0 && !tree->has_ended)
         add_level(sampler, "job.rss", resident_bytes);
 }

@@ -2,7 +2,7 @@
 
 #include <proftop/base/text.h>
 
-enum { FIGURE_WIDTH = 10, NARROWEST_WITH_FIGURE = 50 };
+enum { FIGURE_WIDTH = 12, NARROWEST_WITH_FIGURE = 50 };
 
 struct strip strip_of(struct rect area, int line)
 {

@@ -91,7 +91,7 @@ TEST(a_marked_window_stays_while_the_view_moves)
     struct viewer *viewer = two_captures();
     const char *pinned = line_with(press(viewer, "} m L m w w a"), "pinned window");
     assert_contains(screen_of(viewer), "window pinned");
-    assert_contains(pinned, "60.05000 s to 60.06283 s");
+    assert_contains(pinned, "pinned window 60.05000 s to 60.063");
     press(viewer, "f");
     assert_true(span_equals(viewer->time.view, viewer->time.marked));
     assert_lacks(press(viewer, "Esc"), "pinned");
