@@ -13,9 +13,12 @@ proftop_LDADD = $(LDADD) $(NCURSES_LIBS)
 noinst_LIBRARIES = libproftop.a libfront.a
 
 libproftop_a_SOURCES = \
-	src/analysis/devices.c src/analysis/metric_figures.c src/analysis/metrics.c \
-	src/analysis/op_labels.c src/analysis/op_table.c src/analysis/ranks.c \
-	src/analysis/scalars.c src/analysis/search.c src/analysis/slices.c src/analysis/steps.c \
+	src/analysis/devices.c src/analysis/diff.c src/analysis/export.c src/analysis/findings.c \
+	src/analysis/metric_figures.c src/analysis/metrics.c src/analysis/op_labels.c \
+	src/analysis/op_profile.c src/analysis/op_table.c src/analysis/ranks.c \
+	src/analysis/rules.h src/analysis/sample_rules.c src/analysis/scalars.c \
+	src/analysis/search.c src/analysis/slices.c src/analysis/step_rules.c \
+	src/analysis/step_table.c src/analysis/steps.c src/analysis/stragglers.c \
 	src/analysis/tracks.c src/analysis/window.c \
 	src/base/atom.c src/base/buffer.c src/base/cpp_name.c src/base/crc32c.c \
 	src/base/decimal.c src/base/error.c src/base/instant.c src/base/map.c src/base/memory.c \
@@ -23,11 +26,11 @@ libproftop_a_SOURCES = \
 	src/formats/chrome.c src/formats/chrome.h src/formats/chrome_args.c \
 	src/formats/chrome_events.c src/formats/chrome_tracks.c src/formats/event_fields.c \
 	src/formats/event_fields.h src/formats/event_file.c src/formats/event_file.h \
-	src/formats/event_scan.h src/formats/event_stream.c src/formats/foreign.c \
-	src/formats/format.c src/formats/horovod.c src/formats/json.c src/formats/json_scan.h \
-	src/formats/kineto.c src/formats/lines.c src/formats/lines.h src/formats/nvidia_smi.c \
-	src/formats/one_byte.h src/formats/protobuf.c src/formats/protobuf.h \
-	src/formats/reader.c src/formats/reader.h src/formats/recording.c \
+	src/formats/event_scan.h src/formats/event_stream.c src/formats/exported.c \
+	src/formats/foreign.c src/formats/format.c src/formats/horovod.c src/formats/json.c \
+	src/formats/json_scan.h src/formats/kineto.c src/formats/lines.c src/formats/lines.h \
+	src/formats/nvidia_smi.c src/formats/one_byte.h src/formats/protobuf.c \
+	src/formats/protobuf.h src/formats/reader.c src/formats/reader.h src/formats/recording.c \
 	src/formats/sagemaker.c src/formats/sagemaker_system.c src/formats/scanner.c \
 	src/formats/scanner_avx2.c src/formats/scanner_neon.c src/formats/scanner_sse2.c \
 	src/formats/speedscope.c src/formats/step_stats.c src/formats/summaries.c \
@@ -35,32 +38,40 @@ libproftop_a_SOURCES = \
 	src/formats/xplane.h src/formats/xplane_args.c src/formats/xplane_events.c \
 	src/formats/xprof.c src/formats/xprof.h \
 	src/io/archive.c src/io/gzip.c src/io/inflaters.c src/io/origin.c src/io/origin.h \
-	src/io/source.c src/io/spool.c src/io/stream.c src/io/utf16.c src/io/walk.c \
-	src/loader/ambient.c src/loader/arguments.c src/loader/budget.c src/loader/empty_run.c \
-	src/loader/entries.c src/loader/job.c src/loader/listing.c src/loader/loader.c \
-	src/loader/loading.h src/loader/machine.c src/loader/progress.c src/loader/scheduler.c \
-	src/loader/watcher.c \
-	src/model/activity.c src/model/clock.c src/model/clock.h src/model/counter.c \
-	src/model/detail.c src/model/draft.c src/model/lane.c src/model/lane_picker.c \
-	src/model/lane_picker.h src/model/launches.c src/model/links.c src/model/nesting.c \
-	src/model/op.c src/model/op_index.c src/model/pairing.c src/model/peak_index.c \
-	src/model/run.c src/model/scalars.c src/model/sealing.h src/model/segment.c \
-	src/model/summary.c src/model/twins.c src/model/warnings.c \
+	src/io/output.c src/io/source.c src/io/spool.c src/io/stream.c src/io/utf16.c \
+	src/io/walk.c \
+	src/loader/ambient.c src/loader/arguments.c src/loader/budget.c \
+	src/loader/bulk_arguments.c src/loader/empty_run.c src/loader/entries.c src/loader/job.c \
+	src/loader/listing.c src/loader/loader.c src/loader/loading.h src/loader/machine.c \
+	src/loader/progress.c src/loader/scheduler.c src/loader/watcher.c \
+	src/model/activity.c src/model/clock.c src/model/clock.h src/model/collectives.c \
+	src/model/counter.c src/model/detail.c src/model/draft.c src/model/lane.c \
+	src/model/lane_picker.c src/model/lane_picker.h src/model/launches.c src/model/links.c \
+	src/model/nesting.c src/model/op.c src/model/op_index.c src/model/pairing.c \
+	src/model/peak_index.c src/model/run.c src/model/scalars.c src/model/sealing.h \
+	src/model/segment.c src/model/step_times.c src/model/summary.c src/model/twins.c \
+	src/model/warnings.c \
 	src/system/cgroup.c src/system/gpus.c src/system/host.c src/system/probes.h \
 	src/system/process_tree.c src/system/recorder.c src/system/sampler.c
 
 libfront_a_SOURCES = \
-	src/cli/commands.c src/cli/commands.h src/cli/headless.c src/cli/info_command.c \
-	src/cli/ops_command.c src/cli/options.c src/cli/options.h src/cli/record_command.c \
-	src/cli/scalars_command.c src/cli/stats_command.c src/cli/table.c src/cli/table.h \
-	src/cli/write_exact.c src/cli/write_readable.c \
+	src/cli/commands.c src/cli/commands.h src/cli/diff_command.c src/cli/export_command.c \
+	src/cli/headless.c src/cli/info_command.c src/cli/ops_command.c src/cli/options.c \
+	src/cli/options.h src/cli/record_command.c src/cli/report_command.c \
+	src/cli/scalars_command.c src/cli/stats_command.c src/cli/steps_command.c \
+	src/cli/table.c src/cli/table.h src/cli/write_exact.c src/cli/write_readable.c \
 	src/tui/actions.c src/tui/actions.h src/tui/ascii.c src/tui/ascii.h src/tui/axis.c \
 	src/tui/axis.h src/tui/canvas.c src/tui/canvas.h src/tui/frame.c src/tui/help.c \
-	src/tui/key_metrics.c src/tui/key_metrics.h src/tui/keys.c src/tui/keys.h \
-	src/tui/minimap.c src/tui/op_pane.c src/tui/op_pane.h src/tui/overlay.c \
-	src/tui/overlay.h src/tui/pickers.c src/tui/plot.c src/tui/plot.h src/tui/prompt.c \
-	src/tui/prompt.h src/tui/time_view.c src/tui/time_view.h src/tui/viewer.c \
+	src/tui/insight.c src/tui/insight.h src/tui/key_metrics.c src/tui/key_metrics.h \
+	src/tui/keys.c src/tui/keys.h src/tui/minimap.c src/tui/op_pane.c src/tui/op_pane.h \
+	src/tui/overlay.c src/tui/overlay.h src/tui/pickers.c src/tui/plot.c src/tui/plot.h \
+	src/tui/prompt.c src/tui/prompt.h src/tui/sharing.c src/tui/sharing.h src/tui/step_bar.c \
+	src/tui/step_bar.h src/tui/time_view.c src/tui/time_view.h src/tui/viewer.c \
 	src/tui/viewer.h src/tui/widgets.c src/tui/widgets.h \
+	src/tui/diff/diff_screen.c src/tui/diff/diff_screen.h \
+	src/tui/ops/flame.c src/tui/ops/ops_screen.c src/tui/ops/ops_screen.h \
+	src/tui/overview/overview_screen.c src/tui/overview/overview_screen.h \
+	src/tui/ranks/ranks_screen.c src/tui/ranks/ranks_screen.h \
 	src/tui/scalars/chart.c src/tui/scalars/scalars_screen.c \
 	src/tui/scalars/scalars_screen.h \
 	src/tui/system/system_screen.c src/tui/system/system_screen.h \
@@ -71,10 +82,13 @@ libfront_a_SOURCES = \
 
 noinst_HEADERS = \
 	include/proftop/analysis/advice.h include/proftop/analysis/devices.h \
-	include/proftop/analysis/metrics.h include/proftop/analysis/op_labels.h \
+	include/proftop/analysis/diff.h include/proftop/analysis/export.h \
+	include/proftop/analysis/findings.h include/proftop/analysis/metrics.h \
+	include/proftop/analysis/op_labels.h include/proftop/analysis/op_profile.h \
 	include/proftop/analysis/op_table.h include/proftop/analysis/ranks.h \
 	include/proftop/analysis/scalars.h include/proftop/analysis/search.h \
-	include/proftop/analysis/slices.h include/proftop/analysis/steps.h \
+	include/proftop/analysis/slices.h include/proftop/analysis/step_table.h \
+	include/proftop/analysis/steps.h include/proftop/analysis/stragglers.h \
 	include/proftop/analysis/tracks.h include/proftop/analysis/window.h \
 	include/proftop/base/atom.h include/proftop/base/buffer.h \
 	include/proftop/base/cpp_name.h include/proftop/base/crc32c.h \
@@ -85,15 +99,17 @@ noinst_HEADERS = \
 	include/proftop/base/units.h include/proftop/base/vector.h \
 	include/proftop/formats/event_stream.h include/proftop/formats/format.h \
 	include/proftop/formats/json.h include/proftop/formats/trace_event.h \
-	include/proftop/io/archive.h include/proftop/io/gzip.h include/proftop/io/source.h \
-	include/proftop/io/spool.h include/proftop/io/stream.h include/proftop/io/walk.h \
+	include/proftop/io/archive.h include/proftop/io/gzip.h include/proftop/io/output.h \
+	include/proftop/io/source.h include/proftop/io/spool.h include/proftop/io/stream.h \
+	include/proftop/io/walk.h \
 	include/proftop/loader/loader.h include/proftop/loader/progress.h \
 	include/proftop/model/activity.h include/proftop/model/counter.h \
 	include/proftop/model/detail.h include/proftop/model/draft.h \
 	include/proftop/model/lane.h include/proftop/model/op.h include/proftop/model/op_index.h \
 	include/proftop/model/peak_index.h include/proftop/model/run.h \
 	include/proftop/model/scalars.h include/proftop/model/segment.h \
-	include/proftop/model/track.h include/proftop/model/warnings.h \
+	include/proftop/model/step.h include/proftop/model/track.h \
+	include/proftop/model/warnings.h \
 	include/proftop/system/recorder.h include/proftop/system/sampler.h
 
 check_PROGRAMS = tests/unit-tests tests/scanners

@@ -15,6 +15,7 @@ static struct op_row row_for(const struct op *op, enum grouping grouping)
                          .role = op->role,
                          .name = op->row_name,
                          .category = op->category,
+                         .is_warm_up = op->is_warm_up,
                          .repeats = op->repeats && grouping != BY_CATEGORY};
     if (grouping == BY_CATEGORY)
         row.name = op->category ? op->category : atom_from("(no category)");
@@ -100,6 +101,11 @@ struct op_table op_table_of(const struct run *run, const struct op_query *query)
 static int64_t per_second(double amount, int64_t ns)
 {
     return ns ? (int64_t)MIN(amount * 1e9 / (double)ns, 9e18) : 0;
+}
+
+bool op_row_is_a_cost(const struct op_row *row)
+{
+    return row->role != ROLE_STEP && !row->is_warm_up;
 }
 
 bool op_row_has(const struct op_row *row, enum op_column column)

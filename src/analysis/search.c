@@ -10,8 +10,7 @@ bool op_is_chosen(const struct op_choice *choice, const struct op *op)
            pattern_matches(choice->pattern, op->label);
 }
 
-/* A flag per op, or NULL when the part has no such slice. */
-static bool *chosen_in(const struct part *part, const struct op_choice *choice)
+bool *ops_chosen_in(const struct part *part, const struct op_choice *choice)
 {
     const op_list *ops = &part->segment->ops;
     bool *wanted = allocate(ops->count, sizeof *wanted), any = false;
@@ -60,7 +59,7 @@ struct slice_ref search_next(const struct run *run, const bool *workers,
         bool passed = direction > 0 ? extent.to <= time : extent.from > time;
         if (passed || distance >= best_distance || (workers && !workers[part->worker]))
             continue;
-        bool *wanted = chosen_in(part, choice);
+        bool *wanted = ops_chosen_in(part, choice);
         struct slice_ref found = {wanted ? part : NULL, NO_INDEX};
         if (wanted && part->detail) {
             found.slice = op_index_find(part->detail, wanted,
@@ -82,7 +81,8 @@ struct slice_ref search_longest(const struct run *run, struct scope scope,
 {
     struct slice_ref best = NO_SLICE;
     vector_each (part, &run->parts) {
-        bool *wanted = part->detail && scope_has_part(scope, part) ? chosen_in(part, choice) : NULL;
+        bool *wanted =
+            part->detail && scope_has_part(scope, part) ? ops_chosen_in(part, choice) : NULL;
         if (!wanted)
             continue;
         struct span window = part_local(part, span_clip(scope.window, part_extent(part)));

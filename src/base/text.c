@@ -147,3 +147,18 @@ bool text_use_utf8_locale(void)
             return true;
     return false;
 }
+
+size_t text_line_length(const char *text, int width)
+{
+    const char *at = text, *last_space = NULL;
+    for (int used = 0; *at && *at != '\n';) {
+        const char *next = at;
+        used += character_width(text_next_visible(&next));
+        if (used > width && at > text)
+            return (size_t)((*at == ' ' ? at : last_space ? last_space : at) - text);
+        if (*at == ' ' && used > width / 2)
+            last_space = at;
+        at = next;
+    }
+    return (size_t)(at - text);
+}

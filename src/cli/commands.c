@@ -4,8 +4,9 @@
 
 #include <string.h>
 
-const struct command *const commands[] = {&info_command,    &ops_command,    &stats_command,
-                                          &scalars_command, &record_command, NULL};
+const struct command *const commands[] = {
+    &info_command,   &ops_command,  &stats_command,  &steps_command,  &scalars_command,
+    &report_command, &diff_command, &export_command, &record_command, NULL};
 
 const struct command *find_command(const char *name)
 {
@@ -31,11 +32,3 @@ void add_window_fact(const struct question *question, struct document *document)
                                             question->options->window ? format_duration(length).text
                                                                       : "the whole run")));
 }
-
-static void summarise(const struct question *question, struct document *document)
-{
-    stats_command.answer(question, document);
-    add_op_table(question, document);
-}
-
-const struct command summary_command = {.counts_slices = true, .answer = summarise};

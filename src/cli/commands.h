@@ -17,20 +17,37 @@ struct command {
     /* For a command that does more than answer about one run. Returns the exit status. */
     int (*run)(const struct options *options, FILE *out, FILE *errors);
     bool counts_slices; /* so a window needs the slices at its edges in memory */
+    bool copies_slices; /* so all of the window's are needed */
     void (*answer)(const struct question *question, struct document *document);
 };
 
 extern const struct command info_command, ops_command, stats_command, scalars_command,
-    record_command;
-/* What the viewer prints when its output is no terminal. */
-extern const struct command summary_command;
+    record_command, steps_command, report_command, diff_command, export_command;
+
 /* Ends with NULL. */
 extern const struct command *const commands[];
 
 const struct command *find_command(const char *name);
 bool is_for_people(const struct options *options);
 void add_window_fact(const struct question *question, struct document *document);
-void add_op_table(const struct question *question, struct document *document);
+
+/* A loaded run, and the part of it that the flags choose. */
+struct session {
+    struct loader *loader;
+    struct run *run;
+    bool *workers;
+    struct scope scope;
+};
+
+/* These print what goes wrong, and return the exit status. */
+int session_open(struct session *session, const struct command *command,
+                 const struct options *options, FILE *errors);
+/* `which` is 0 for the run before, and 1 for the one after. */
+int open_diff_side(const struct options *options, int which, struct session *session, FILE *errors);
+int write_document(const struct document *document, enum output_format format, FILE *out,
+                   FILE *errors);
+void session_close(struct session *session);
+void print_warnings(const warning_list *warnings, size_t most, FILE *errors);
 
 /* Loads, answers and writes to `out`. */
 int run_command(const struct command *command, const struct options *options, FILE *out,

@@ -2,6 +2,7 @@
 #include "commands.h"
 
 #include <proftop/analysis/ranks.h>
+#include <proftop/analysis/stragglers.h>
 #include <proftop/analysis/window.h>
 #include <proftop/base/text.h>
 #include <proftop/loader/progress.h>
@@ -27,24 +28,24 @@ static struct run *load(struct loader *loader, FILE *errors)
     return loader_snapshot(loader);
 }
 
-static void print_warnings(const struct run *run, size_t most, FILE *errors)
+void print_warnings(const warning_list *warnings, size_t most, FILE *errors)
 {
     struct buffer text = {0};
-    for (size_t i = 0; i < MIN(run->warnings.count, most); i++) {
-        const struct warning *warning = &run->warnings.items[i];
+    for (size_t i = 0; i < MIN(warnings->count, most); i++) {
+        const struct warning *warning = &warnings->items[i];
         buffer_add(&text, "proftop: warning: ");
         warning_describe(warning, &text);
         buffer_add(&text, "\n");
     }
-    if (run->warnings.count > most)
+    if (warnings->count > most)
         buffer_printf(&text, "proftop: and %zu more warnings; proftop info prints all\n",
-                      run->warnings.count - most);
+                      warnings->count - most);
     fputs(buffer_text(&text), errors);
     buffer_free(&text);
 }
 
-static enum exit_status write_out(const struct document *document, enum output_format format,
-                                  FILE *out, FILE *errors)
+int write_document(const struct document *document, enum output_format format, FILE *out,
+                   FILE *errors)
 {
     struct buffer text = {0};
     struct winsize size = {0};
@@ -85,51 +86,80 @@ static bool lacks_slices(const struct run *run, struct scope scope)
     return false;
 }
 
-static enum exit_status answer(const struct command *command, const struct question *question,
-                               FILE *out, FILE *errors)
+static struct run *load_aligned(struct loader *loader, const struct options *options, FILE *errors)
 {
-    print_warnings(question->run, command == &info_command ? SIZE_MAX : MOST_WARNINGS_PRINTED,
-                   errors);
-    if (command->counts_slices && lacks_slices(question->run, question->scope)) {
-        fputs("proftop: a file changed while it was being read; try again\n", errors);
+    struct run *run = load(loader, errors);
+    if (options->aligns_clocks)
+        align_clocks(run);
+    return run;
+}
+
+static void bring_back_slices(struct session *session, const struct command *command,
+                              const struct options *options, FILE *errors)
+{
+    if (command->copies_slices) {
+        run_destroy(session->run);
+        session->run = loader_snapshot_whole(session->loader, session->scope.window);
+        if (options->aligns_clocks)
+            align_clocks(session->run);
+    } else if (command->counts_slices && lacks_slices(session->run, session->scope)) {
+        loader_focus(session->loader, session->run, session->scope, NO_SPAN);
+        run_destroy(session->run);
+        session->run = load_aligned(session->loader, options, errors);
+    }
+}
+
+int session_open(struct session *session, const struct command *command,
+                 const struct options *options, FILE *errors)
+{
+    struct loader_options loading = options->loading;
+    loading.rereads_pipes = command->copies_slices;
+    /* A file's summary answers for any window that covers it, so its slices need not be kept. */
+    loading.keeps_only_summaries =
+        !command->copies_slices && (!command->counts_slices || !options->window);
+    *session = (struct session){loader_start(&loading)};
+    session->run = load_aligned(session->loader, options, errors);
+    session->scope.workers = session->workers =
+        allocate(session->run->workers.count, sizeof *session->workers);
+    if (run_is_empty(session->run)) {
+        struct buffer text = {0};
+        explain_empty_run(session->run, &loading, &text);
+        fprintf(errors, "proftop: %s", text.data);
+        buffer_free(&text);
         return EXIT_FAILED;
     }
-    struct document document = {.window = question->scope.window,
-                                .warnings = &question->run->warnings};
-    command->answer(question, &document);
-    enum exit_status status = write_out(&document, question->options->format, out, errors);
-    document_free(&document);
-    return status;
+    if (!choose_scope(session->run, options, session->workers, &session->scope.window, errors))
+        return EXIT_USAGE;
+    bring_back_slices(session, command, options, errors);
+    print_warnings(&session->run->warnings,
+                   command == &info_command ? SIZE_MAX : MOST_WARNINGS_PRINTED, errors);
+    if (!command->counts_slices || !lacks_slices(session->run, session->scope))
+        return EXIT_DONE;
+    fputs("proftop: a file changed while it was being read; try again\n", errors);
+    return EXIT_FAILED;
+}
+
+void session_close(struct session *session)
+{
+    free(session->workers);
+    run_destroy(session->run);
+    if (session->loader)
+        loader_stop(session->loader);
 }
 
 int run_command(const struct command *command, const struct options *options, FILE *out,
                 FILE *errors)
 {
-    /* A file's summary answers for any window that covers it, so its slices need not be kept. */
-    struct loader_options loading = options->loading;
-    if (!command->counts_slices || !options->window)
-        loading.max_memory = 1;
-    struct loader *loader = loader_start(&loading);
-    struct run *run = load(loader, errors);
-    bool *workers = allocate(run->workers.count, sizeof *workers);
-    struct scope scope = {.workers = workers};
-    enum exit_status status = EXIT_USAGE;
-    if (run_is_empty(run)) {
-        struct buffer text = {0};
-        explain_empty_run(run, &loading, &text);
-        fprintf(errors, "proftop: %s", text.data);
-        buffer_free(&text);
-        status = EXIT_FAILED;
-    } else if (choose_scope(run, options, workers, &scope.window, errors)) {
-        if (command->counts_slices && lacks_slices(run, scope)) {
-            loader_focus(loader, run, scope, NO_SPAN);
-            run_destroy(run);
-            run = load(loader, errors);
-        }
-        status = answer(command, &(struct question){options, run, scope}, out, errors);
+    if (command->run)
+        return command->run(options, out, errors);
+    struct session session;
+    int status = session_open(&session, command, options, errors);
+    if (!status) {
+        struct document document = {session.scope.window, &session.run->warnings};
+        command->answer(&(struct question){options, session.run, session.scope}, &document);
+        status = write_document(&document, options->format, out, errors);
+        document_free(&document);
     }
-    free(workers);
-    run_destroy(run);
-    loader_stop(loader);
-    return (int)status;
+    session_close(&session);
+    return status;
 }

@@ -15,16 +15,24 @@ static int dispatch(const struct options *options, bool has_utf8)
         puts(PACKAGE_STRING);
         return EXIT_DONE;
     }
-    if (options->command && options->command->run)
-        return options->command->run(options, stdout, stderr);
-    if (options->command)
+    bool is_for_screen = !options->format_was_given && isatty(STDOUT_FILENO);
+    bool compares = options->command == &diff_command && is_for_screen && !options->has_limit &&
+                    !options->window && !options->ranks.count;
+    if (options->command && !compares)
         return run_command(options->command, options, stdout, stderr);
-    if (options->format_was_given || !isatty(STDOUT_FILENO))
-        return run_command(&summary_command, options, stdout, stderr);
+    if (!is_for_screen)
+        return run_command(&report_command, options, stdout, stderr);
     struct viewer_options viewing = {.loading = options->loading,
                                      .window = options->window,
                                      .ranks = options->ranks.items,
                                      .rank_count = options->ranks.count};
+    struct session before = {0};
+    if (compares && open_diff_side(options, 0, &before, stderr) != EXIT_DONE)
+        exit(EXIT_FAILED);
+    viewing.baseline = before.run;
+    viewing.loading.paths += compares;
+    viewing.loading.path_count -= compares;
+    viewing.aligns_clocks = options->aligns_clocks;
     viewing.loading.follows = !options->stays_put;
     exit(tui_run(&viewing, has_utf8));
 }

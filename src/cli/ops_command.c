@@ -59,7 +59,7 @@ static void add_row(const struct question *question, struct table *table,
                          });
 }
 
-void add_op_table(const struct question *question, struct document *document)
+static void add_op_table(const struct question *question, struct document *document)
 {
     const struct options *options = question->options;
     struct op_labels labels = op_labels_of(question->run);

@@ -101,6 +101,32 @@ static bool set_threads(struct options *options, const char *value, struct error
     return true;
 }
 
+static bool set_step_name(struct options *options, const char *value, struct error *error)
+{
+    options->loading.step_name = atom_from(value);
+    return *value || fail(error, "takes the name of an op");
+}
+
+static bool set_aligning(struct options *options, const char *value, struct error *error)
+{
+    (void)value, (void)error;
+    return options->aligns_clocks = true;
+}
+
+static bool set_force(struct options *options, const char *value, struct error *error)
+{
+    (void)value, (void)error;
+    return options->may_overwrite = true;
+}
+
+static bool set_limit(struct options *options, const char *value, struct error *error)
+{
+    char *unit;
+    options->limit = strtod(value, &unit) / 100;
+    options->has_limit = unit > value && options->limit >= 0 && (!*unit || strcmp(unit, "%") == 0);
+    return options->has_limit || fail(error, "takes a percentage, as in 5%%");
+}
+
 static bool set_output(struct options *options, const char *value, struct error *error)
 {
     options->output = value;
@@ -165,10 +191,15 @@ static const struct flag {
     {"--rank", NULL, "N[,N...]", NULL, set_ranks, "only these ranks"},
     {"--sort", NULL, "COLUMN", "ops", set_sort,
      "self (the default), total, count, mean, max, device, name, ..."},
-    {"--top", NULL, "N", "ops", set_top, "the first N rows; 0 for all"},
-    {"--filter", NULL, "REGEX", "ops, stats, scalars", set_filter,
+    {"--top", NULL, "N", "ops, diff", set_top, "the first N rows; 0 for all"},
+    {"--filter", NULL, "REGEX", "ops, stats, scalars, diff", set_filter,
      "only names that match; a capital makes case count"},
     {"--by", NULL, "GROUP", "ops", set_grouping, "name (the default), shape or category"},
+    {"--step-name", NULL, "OP", NULL, set_step_name, "take each slice of this op as a step"},
+    {"--align-clocks", NULL, NULL, NULL, set_aligning,
+     "correct ranks' clocks by the ends of their collectives"},
+    {"--fail-above", NULL, "N%", "diff", set_limit, "exit with 3 if steps got slower by more"},
+    {"--force", NULL, NULL, "export", set_force, "overwrite the file"},
     {"--max-memory", NULL, "SIZE", NULL, set_max_memory,
      "keep at most this much of slices in memory"},
     {"--threads", NULL, "N", NULL, set_threads, "read with N threads"},
@@ -246,6 +277,12 @@ bool options_parse(int argc, char **argv, struct options *options, struct error 
         if (given[i] && !applies_to(&flags[i], options->command))
             return fail(error, "%s is for: %s", flags[i].name,
                         flags[i].commands ? flags[i].commands : "commands that read a run");
+    if (options->wants_help)
+        return true;
+    if (options->command == &diff_command && options->paths.count != 2)
+        return fail(error, "diff takes two paths, BEFORE and AFTER");
+    if (options->command == &export_command && !options->output)
+        return fail(error, "export needs -o FILE");
     if (options->job && options->pid)
         return fail(error, "record takes --pid or a command, not both");
     if (!options->paths.count)

@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <sys/types.h>
 
-enum exit_status { EXIT_DONE, EXIT_FAILED, EXIT_USAGE };
+enum exit_status { EXIT_DONE, EXIT_FAILED, EXIT_USAGE, EXIT_TOO_SLOW };
 
 struct options {
     const struct command *command; /* NULL for the viewer */
@@ -22,6 +22,8 @@ struct options {
     enum grouping grouping;
     int64_t top; /* -1 when not given */
     struct pattern *filter;
+    bool aligns_clocks, has_limit, may_overwrite;
+    double limit; /* of --fail-above; 0.05 is 5 % */
     const char *output;
     int64_t interval_ns;
     pid_t pid;

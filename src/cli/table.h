@@ -38,6 +38,7 @@ struct table {
     const char *key;
     const struct column *columns;
     size_t column_count;
+    bool is_one_object; /* in JSON, and not a list */
     VECTOR(struct cell) cells;
     atom note; /* for people, below it */
 };

@@ -44,9 +44,10 @@ static cJSON *add_row(cJSON *array)
 
 static void add_table(cJSON *root, const struct table *table)
 {
-    cJSON *rows = cJSON_AddArrayToObject(root, table->key);
+    cJSON *rows =
+        (table->is_one_object ? cJSON_AddObjectToObject : cJSON_AddArrayToObject)(root, table->key);
     for (size_t row = 0; row < table_row_count(table); row++) {
-        cJSON *object = add_row(rows);
+        cJSON *object = table->is_one_object ? rows : add_row(rows);
         for (size_t column = 0; column < table->column_count; column++)
             if (table->columns[column].key)
                 add_cell(object, table->columns[column].key, *table_cell(table, row, column));

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { GAP = 2, NARROWEST_CUT = 24 };
+enum { GAP = 2, NARROWEST_CUT = 24, WIDEST_PROSE = 100 };
 
 struct shown_column {
     size_t index;
@@ -85,9 +85,16 @@ void write_text(const struct document *document, int width, struct buffer *out)
     vector_each (fact, &document->facts) {
         if (!fact->column.title)
             continue;
-        buffer_printf(out, "%-*s", title_width + GAP, fact->column.title);
-        text_append_visible(out, atom_text(fact->cell.shown));
-        buffer_add(out, "\n");
+        const char *title = fact->column.title, *text = atom_text(fact->cell.shown);
+        do {
+            size_t length = text_line_length(
+                text, MAX(MIN(width, WIDEST_PROSE) - title_width - GAP, NARROWEST_CUT));
+            buffer_printf(out, "%-*s", title_width + GAP, title);
+            text_append_visible(out, atom_text(atom_from_bytes(text, length)));
+            buffer_add(out, "\n");
+            text += length + (text[length] == ' ' || text[length] == '\n');
+            title = "";
+        } while (*text);
     }
     vector_each (table, &document->tables) {
         shown_list shown = measure(table);

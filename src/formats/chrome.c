@@ -110,6 +110,7 @@ static void destroy(struct reader *reader)
     map_free(&self->notes_index);
     vector_free(&self->placements);
     vector_free(&self->notes);
+    vector_free(&self->declared);
     reader_destroy(reader);
 }
 

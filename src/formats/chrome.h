@@ -49,10 +49,13 @@ struct dialect {
     void (*finish)(struct chrome_reader *self);                              /* optional */
     void (*describe_counter)(const struct chrome_reader *self,
                              struct counter *counter); /* optional */
+    /* Optional. */
+    void (*take_metadata)(struct chrome_reader *self, const struct trace_event *event,
+                          const struct event_value *values);
 };
 
 extern const struct dialect sagemaker_dialect, horovod_dialect, timeline_dialect, xprof_dialect,
-    recording_dialect;
+    recording_dialect, export_dialect;
 
 struct chrome_reader {
     struct reader reader;
@@ -63,6 +66,7 @@ struct chrome_reader {
     struct map dialect_notes, notes_index;
     VECTOR(struct op_placement) placements; /* per op */
     VECTOR(struct track_notes) notes;
+    VECTOR(struct meaning) declared; /* by an export */
     uint32_t last_track;
     uint64_t phased_events, timed_events;
     bool is_kineto;

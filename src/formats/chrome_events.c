@@ -106,7 +106,8 @@ static void add_complete(struct chrome_reader *self, const struct trace_event *e
         correlation_list *list = added->side == SIDE_HOST ? &draft->launches : &draft->launched;
         vector_push(list, (struct correlation){event->correlation, slice});
     }
-    if (event->bytes > 0 && !(event->flags & EVENT_HAS_NOTED_ARGS) && added->side == SIDE_DEVICE)
+    if (event->bytes > 0 && !(event->flags & EVENT_HAS_NOTED_ARGS) &&
+        (added->side == SIDE_DEVICE || self->dialect == &export_dialect))
         vector_push(&draft->sizes, (struct slice_size){slice, event->bytes});
     add_bound_flow(self, event, track, slice);
 }
@@ -259,8 +260,8 @@ static void look_for_dialect(struct chrome_reader *self, const struct trace_even
                              const struct event_value *values)
 {
     static const struct dialect *const dialects[] = {&sagemaker_dialect, &horovod_dialect,
-                                                     &timeline_dialect, &xprof_dialect,
-                                                     &recording_dialect};
+                                                     &timeline_dialect,  &xprof_dialect,
+                                                     &recording_dialect, &export_dialect};
     if (self->is_kineto || (self->dialect && self->dialect != &sagemaker_dialect))
         return;
     for (size_t i = 0; i < COUNT_OF(dialects); i++) {
@@ -276,7 +277,9 @@ static void look_for_dialect(struct chrome_reader *self, const struct trace_even
 static void adjust(struct chrome_reader *self, struct trace_event *event,
                    const struct event_value *values)
 {
-    double step = self->dialect ? value_named(event, values, "step_num") : NAN;
+    double step = self->dialect && self->dialect != &export_dialect
+                      ? value_named(event, values, "step_num")
+                      : NAN;
     if (fabs(step) < 4e18)
         event->step = (int64_t)step;
     else
@@ -317,6 +320,8 @@ void chrome_add_events(struct chrome_reader *self, const struct event_batch *bat
         self->phased_events += event->phase != 0;
         if (event->phase == 'M' || self->timed_events < EVENTS_THAT_TELL_A_DIALECT)
             look_for_dialect(self, event, values);
+        if (event->phase == 'M' && self->dialect && self->dialect->take_metadata)
+            self->dialect->take_metadata(self, event, values);
         if (event->phase == 'M')
             chrome_note_metadata(self, event, values);
         else if (event->phase)

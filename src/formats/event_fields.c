@@ -34,6 +34,18 @@ void take_unusual_field(struct event_fields *fields, struct json_value key, stru
     }
 }
 
+void take_message_size(struct event_fields *fields)
+{
+    static const struct {
+        const char *name;
+        int size;
+    } types[] = {{"Float", 4}, {"Half", 2},  {"BFloat16", 2}, {"Double", 8}, {"Long", 8},
+                 {"Int", 4},   {"Short", 2}, {"Byte", 1},     {"Char", 1},   {"Bool", 1}};
+    for (size_t i = 0; i < COUNT_OF(types); i++)
+        if (json_is(fields->element_type, types[i].name))
+            fields->event.bytes = fields->elements * types[i].size;
+}
+
 void take_values(struct event_fields *fields, struct event_batch *batch)
 {
     struct trace_event *event = &fields->event;

@@ -42,9 +42,14 @@ HOT const char *scan_args(struct scan *scan, const char *at, struct event_fields
         if (KEY_IS(key, "correlation") || KEY_IS(key, "correlation_id")) {
             if (digits_to_integer(value.text, value.length, &event->correlation))
                 event->flags |= EVENT_HAS_CORRELATION;
-        } else if (KEY_IS(key, "Input Dims") || KEY_IS(key, "Input dims")) {
+        } else if (KEY_IS(key, "Input Dims") || KEY_IS(key, "Input dims") ||
+                   KEY_IS(key, "Process Group Name")) {
             event->detail = atom_from_bytes(value.text, value.length);
-        } else if (KEY_IS(key, "bytes")) {
+        } else if (KEY_IS(key, "In msg nelems")) {
+            digits_to_integer(value.text, value.length, &fields->elements);
+        } else if (KEY_IS(key, "dtype")) {
+            fields->element_type = value;
+        } else if (KEY_IS(key, "bytes") || KEY_IS(key, "proftop_amount")) {
             digits_to_integer(value.text, value.length, &event->bytes);
         } else if (KEY_IS(key, "step_num") || KEY_IS(key, "thread_id")) {
             event->flags |= EVENT_HAS_NOTED_ARGS;
@@ -113,6 +118,8 @@ static SCANNING enum scan_result scan_event(const char **cursor, const char *end
     const char *after = scan_fields(&scan, *cursor, &fields);
     if (!after)
         return scan_failure(&scan);
+    if (fields.elements && !fields.event.bytes)
+        take_message_size(&fields);
     char phase = fields.event.phase;
     if (phase == 'C' || phase == 'M' || phase == 'i' || fields.event.flags & EVENT_HAS_NOTED_ARGS)
         take_values(&fields, batch);

@@ -126,6 +126,7 @@ static void interpret_device_work(struct meaning *meaning, const char *name)
         return;
     if (strcmp(atom_text(meaning->device_family), "MTIA") != 0) {
         op_make_kernel(op);
+        SWAP(op->group, op->shape);
     } else if (starts_with(name, "event_wait") || starts_with(name, "event_record")) {
         op->side = SIDE_NONE;
         op->role = ROLE_SYNC;
@@ -140,6 +141,11 @@ static void interpret_host_op(struct meaning *meaning, const char *name)
     struct op *op = &meaning->op;
     const char *after_hash = strchr(name, '#') ? strchr(name, '#') + 1 : name;
     op->merges_with_parent = true;
+    op->is_warm_up = strstr(name, "(dynamo_timed)") || starts_with(name, "_compile.") ||
+                     starts_with(name, "cudnnFind") || strstr(name, "autotune");
+    op->phase = starts_with(name, "Optimizer.")      ? PHASE_OPTIMIZER
+                : starts_with(name, BACKWARD_PREFIX) ? PHASE_BACKWARD
+                                                     : NO_PHASE;
     op->owns_all_launches = op->role == ROLE_ANNOTATION;
     if (starts_with(name, STEP_PREFIX) &&
         digits_to_integer(after_hash, strlen(after_hash), &op->number)) {

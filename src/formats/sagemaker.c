@@ -95,6 +95,7 @@ static void interpret(struct chrome_reader *self, const struct trace_event *even
     } else if (starts_with(category, "Forward") || starts_with(category, "Backward") ||
                starts_with(name, STEP)) {
         op->role = ROLE_ANNOTATION;
+        op->phase = starts_with(category, "Backward") ? PHASE_BACKWARD : NO_PHASE;
     }
 }
 

@@ -82,7 +82,9 @@ void enforce_budget(struct loader *loader)
             if (can_drop(entry) && (!victim || is_less_useful(entry, victim)))
                 victim = entry;
         }
-        if (summaries + used <= loader->options.max_memory || !victim)
+        if ((summaries + used <= loader->options.max_memory &&
+             !loader->options.keeps_only_summaries) ||
+            !victim)
             return;
         if (loader->options.interactive && used == detail_size(victim))
             return;
@@ -101,7 +103,7 @@ static void mark_needs(struct loader *loader, const struct run *run, struct scop
         entry->need = NEED_NONE;
     vector_each (part, &run->parts) {
         struct entry *entry = loader->entries.items[run->files.items[part->file].id];
-        if (scope_cuts_part(scope, part))
+        if (scope_cuts_part(scope, part) || span_overlaps(loader->held, part_extent(part)))
             entry->need = NEED_TO_COUNT;
         else if (scope_has_part((struct scope){drawn, scope.workers}, part))
             entry->need = MAX(entry->need, NEED_TO_DRAW);
@@ -151,4 +153,24 @@ void loader_focus(struct loader *loader, const struct run *run, struct scope sco
     }
     enforce_budget(loader);
     pthread_mutex_unlock(&loader->lock);
+}
+
+static void hold(struct loader *loader, struct span window)
+{
+    pthread_mutex_lock(&loader->lock);
+    loader->held = window;
+    pthread_mutex_unlock(&loader->lock);
+}
+
+struct run *loader_snapshot_whole(struct loader *loader, struct span window)
+{
+    struct run *run = loader_snapshot(loader);
+    hold(loader, window);
+    loader_focus(loader, run, (struct scope){window, NULL}, window);
+    run_destroy(run);
+    for (bool is_reloading = true; is_reloading && !loader_wait(loader, 100);)
+        is_reloading = loader_progress(loader).reloading;
+    run = loader_snapshot(loader);
+    hold(loader, NO_SPAN);
+    return run;
 }

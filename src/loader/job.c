@@ -103,6 +103,7 @@ bool job_open(struct loader *loader, struct job *job)
     atom reason = detect_format(loader, job, head);
     if (job->format) {
         job->reader = job->format->create(atom_text(job->found.path));
+        job->reader->draft.step_name = loader->options.step_name;
         job->next_preview_ns = monotonic_ns() + FIRST_PREVIEW_DELAY_NS;
     } else if (looks_like_archive(&head->text)) {
         start_listing(loader, job);

@@ -88,6 +88,7 @@ struct loader {
     VECTOR(struct job *) jobs; /* but for the parked */
     int listings_at_work;
     struct argument_request arguments;
+    struct span held; /* for an export: its files count as needed */
     uint64_t generation, focus_count;
     uint64_t scans_asked, scans_done;
     bool has_loaded, has_folder, is_sampling;

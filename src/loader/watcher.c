@@ -53,7 +53,8 @@ static struct entry *entry_at(const struct watcher *self, atom path)
 static struct source *source_for(const struct loader *loader, atom path)
 {
     return source_create(atom_text(path),
-                         &(struct source_options){.rereadable = loader->options.interactive});
+                         &(struct source_options){.rereadable = loader->options.interactive ||
+                                                                loader->options.rereads_pipes});
 }
 
 static struct entry *read_afresh(struct watcher *self, struct found_file found,

@@ -75,6 +75,7 @@ static void copy_tables(struct draft *copy, const struct draft *draft)
     }
     vector_each (log, &draft->scalars)
         vector_push(&copy->scalars, (struct scalar_log){.tag = log->tag});
+    copy->step_name = draft->step_name;
     copy->recording = draft->recording;
     copy->continues = draft->continues;
 }

@@ -270,6 +270,20 @@ void run_assemble(struct run *run)
     collect_warnings(run);
 }
 
+void run_shift_workers(struct run *run, const int64_t *shifts)
+{
+    vector_each (part, &run->series)
+        part->offset += part->worker == NO_INDEX ? 0 : shifts[part->worker];
+    vector_each (part, &run->parts)
+        run->captures.items[part->capture].span = NO_SPAN;
+    vector_each (part, &run->parts) {
+        struct capture *capture = &run->captures.items[part->capture];
+        part->offset += shifts[part->worker];
+        capture->span = span_hull(capture->span, part_recorded(part));
+        run->extent = span_hull(run->extent, part_extent(part));
+    }
+}
+
 void run_destroy(struct run *run)
 {
     if (!run)

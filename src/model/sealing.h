@@ -26,3 +26,15 @@ void summarise_times(struct segment *segment, const struct draft *draft);
 void summarise_activity(struct segment *segment, const struct draft *draft, const uint32_t *order);
 /* After summarise_times. Takes over the draft's counters and scalars. */
 void summarise_readings(struct segment *segment, struct draft *draft);
+
+static inline bool op_marks_steps(const struct op *op, atom step_name)
+{
+    return step_name ? op->side != SIDE_NONE && (op->name == step_name || op->label == step_name)
+                     : op->role == ROLE_STEP;
+}
+
+/* These come last, and go by the final columns. */
+void time_steps(struct segment *segment, const struct detail *detail);
+void list_collectives(struct segment *segment, const struct detail *detail);
+/* The index of the step whose marker holds that time, or SIZE_MAX. */
+size_t segment_step_at(const struct segment *segment, int64_t time);

@@ -45,7 +45,8 @@ static uint64_t summary_bytes(const struct segment *segment)
 {
     enum { BYTES_PER_EDGE = 11 };
     uint64_t bytes = vector_bytes(&segment->ops) + segment->ops.count * sizeof *segment->totals +
-                     vector_bytes(&segment->tracks) + segment->host.count * BYTES_PER_EDGE;
+                     vector_bytes(&segment->tracks) + vector_bytes(&segment->collectives) +
+                     segment->host.count * BYTES_PER_EDGE;
     vector_each (device, &segment->devices)
         bytes += device->count * BYTES_PER_EDGE;
     vector_each (counter, &segment->counters)
@@ -78,6 +79,8 @@ struct sealed segment_seal(struct draft *draft, warning_list *warnings)
         if (track->lane_count)
             vector_push(&segment->tracks, *track);
     segment->totals = duplicate(detail->op_index.tree, draft->ops.count, sizeof *segment->totals);
+    time_steps(segment, detail);
+    list_collectives(segment, detail);
     segment->detail_bytes = detail_bytes(detail);
     segment->summary_bytes = summary_bytes(segment);
     draft_free(draft);
@@ -118,6 +121,8 @@ void sealed_release(struct sealed sealed)
     free(segment->totals);
     vector_free(&segment->tracks);
     vector_free(&segment->steps);
+    vector_free(&segment->collectives);
+    vector_free(&segment->arrivals);
     vector_each (device, &segment->devices)
         activity_free(device);
     vector_free(&segment->devices);

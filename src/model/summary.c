@@ -44,9 +44,9 @@ static enum work work_of(const struct op *op)
         return WORK_KINDS;
     if (op->role == (op->side == SIDE_DEVICE ? ROLE_COPY : ROLE_INPUT))
         return WORK_COPY;
-    return op->role == ROLE_COMMUNICATION ? WORK_COMMUNICATION
-           : op->role == ROLE_CONTROL     ? WORK_OTHER
-                                          : WORK_COMPUTE;
+    return op->role == ROLE_COMMUNICATION                      ? WORK_COMMUNICATION
+           : op->role == ROLE_CONTROL || op->role == ROLE_SYNC ? WORK_OTHER
+                                                               : WORK_COMPUTE;
 }
 
 void summarise_activity(struct segment *segment, const struct draft *draft, const uint32_t *order)
@@ -85,6 +85,19 @@ static void add_device_steps(struct segment *segment, const step_list *on_device
     map_free(&known);
 }
 
+/* An op may run inside itself, or on several threads at once. */
+static void number_named_steps(step_list *steps)
+{
+    size_t kept = 0;
+    vector_each (step, steps) {
+        if (kept && step->span.from < steps->items[kept - 1].span.to)
+            continue;
+        steps->items[kept] = (struct step){(int64_t)kept, NO_ATOM, step->span, step->partial};
+        kept++;
+    }
+    steps->count = kept;
+}
+
 void summarise_times(struct segment *segment, const struct draft *draft)
 {
     struct span recorded = draft->continues, partial = NO_SPAN;
@@ -93,8 +106,8 @@ void summarise_times(struct segment *segment, const struct draft *draft)
         const struct op *op = &draft->ops.items[draft->op[slice]];
         struct span span = {draft->start[slice], draft->end[slice]};
         bool outlasts = !span_is_empty(draft->recording) && span.to > draft->recording.to;
-        if (op->role == ROLE_STEP) {
-            step_list *steps = op->side == SIDE_HOST ? &segment->steps : &on_devices;
+        if (op_marks_steps(op, draft->step_name)) {
+            step_list *steps = op->side != SIDE_NONE ? &segment->steps : &on_devices;
             vector_push(steps, (struct step){op->number, op->mode, span, outlasts});
         }
         span.to += span.to == span.from;
@@ -112,6 +125,9 @@ void summarise_times(struct segment *segment, const struct draft *draft)
         add_device_steps(segment, &on_devices);
     vector_free(&on_devices);
     sort_steps(segment->steps.items, segment->steps.count, NULL);
+    segment->step_name = draft->step_name;
+    if (draft->step_name)
+        number_named_steps(&segment->steps);
 }
 
 void summarise_readings(struct segment *segment, struct draft *draft)

@@ -11,7 +11,8 @@ enum {
     ON_RANKS = 1 << 3,
     ON_SYSTEM = 1 << 4,
     ON_SCALARS = 1 << 5,
-    ANYWHERE = (1 << 6) - 1,
+    ON_DIFF = 1 << 6,
+    ANYWHERE = (1 << 7) - 1,
 };
 
 #define ACTIONS(X)                                                                              \
@@ -50,18 +51,26 @@ enum {
     X(PREVIOUS_MATCH, "N", ON_TIMELINE, "Slices", "previous match")                             \
     X(FOLD, "z", ON_TIMELINE | ON_SYSTEM, "Rows", "fold or unfold; switch a chart off or on")   \
     X(PIN, "p", ON_TIMELINE | ON_SYSTEM | ON_SCALARS, "Rows", "pin to the top of the timeline") \
-    X(SORT_LEFT, "<", ON_TIMELINE, "Table", "sort by the previous column")                      \
-    X(SORT_RIGHT, ">", ON_TIMELINE, "Table", "sort by the next column")                         \
-    X(INVERT, "I", ON_TIMELINE, "Table", "invert the order")                                    \
-    X(GROUP, "b", ON_TIMELINE, "Table", "group by name, input shapes or category")              \
-    X(SWITCH_SIDE, "v", ON_TIMELINE, "Table", "device, host or Python ops")                     \
+    X(SORT_LEFT, "<", ON_TIMELINE | ON_OPS, "Table", "sort by the previous column")             \
+    X(SORT_RIGHT, ">", ON_TIMELINE | ON_OPS, "Table", "sort by the next column")                \
+    X(INVERT, "I", ON_TIMELINE | ON_OPS, "Table", "invert the order")                           \
+    X(GROUP, "b", ON_TIMELINE | ON_OPS, "Table", "group by name, input shapes or category")     \
+    X(SWITCH_SIDE, "v", ON_TIMELINE | ON_OPS, "Table", "device, host or Python ops")            \
+    X(SWITCH_FLAME, "x", ON_OPS, "Table", "the table, or a flame graph")                        \
+    X(ALIGN_CLOCKS, "A", ON_RANKS, "Ranks", "apply the clock offsets, or take them back")       \
     X(SMOOTH_LESS, "<", ON_SCALARS, "Charts", "smooth less")                                    \
     X(SMOOTH_MORE, ">", ON_SCALARS, "Charts", "smooth more")                                    \
     X(SWITCH_X_AXIS, "x", ON_SCALARS, "Charts", "by step, or on the run clock")                 \
     X(SWITCH_Y_AXIS, "v", ON_SCALARS, "Charts", "a linear or a log axis")                       \
     X(SHOW_TIMELINE, "1", ANYWHERE, "Screens", "Timeline: what ran when")                       \
+    X(SHOW_OVERVIEW, "2", ANYWHERE, "Screens", "Overview: why a step is slow")                  \
+    X(SHOW_OPS, "3", ANYWHERE, "Screens", "Ops: which op")                                      \
+    X(SHOW_RANKS, "4", ANYWHERE, "Screens", "Ranks: who is late")                               \
     X(SHOW_SYSTEM, "5", ANYWHERE, "Screens", "System: CPU, memory and disk in the window")      \
     X(SHOW_SCALARS, "6", ANYWHERE, "Screens", "Scalars: what the loss did then")                \
+    X(SHOW_DIFF, "7", ANYWHERE, "Screens", "Diff: what changed, under proftop diff")            \
+    X(COPY_TEXT, "y", ANYWHERE, "Share", "copy the row, or the command that opens this view")   \
+    X(EXPORT, "e", ANYWHERE, "Share", "export the window as a Chrome trace")                    \
     X(FOLLOW, "F", ANYWHERE, "Live", "follow the newest data; any move pauses it")              \
     X(NEWEST_CAPTURE, "C", ANYWHERE, "Live", "go to the newest capture")                        \
     X(SWITCH_SAMPLING, "S", ANYWHERE, "Live", "start or stop sampling this host")               \

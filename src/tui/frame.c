@@ -78,6 +78,8 @@ int header_height(const struct viewer *viewer)
 static void draw_tabs(const struct viewer *viewer, struct pen *pen, bool names_all)
 {
     for (const struct screen *const *screen = screens; *screen; screen++) {
+        if (*screen == &diff_screen && !viewer->options->baseline)
+            continue;
         bool is_current = *screen == viewer->screen,
              is_empty = run_is_empty(viewer->run) || (*screen)->what_is_missing(viewer);
         int style = is_current ? BOLD | FILLED : is_empty ? FAINT : PLAIN;
@@ -111,6 +113,14 @@ void draw_header(const struct viewer *viewer, struct canvas *canvas)
         draw_tabs(viewer, &(struct pen){canvas, 0, 1, canvas->width}, canvas->width >= 72);
     draw_path(viewer, &pen);
     describe_run(viewer, &pen);
+}
+
+void draw_window_rule(const struct viewer *viewer, struct canvas *canvas, struct rect area,
+                      bool focused)
+{
+    struct pen pen = draw_rule(canvas, area, 0, focused);
+    pen_write(&pen, BOLD, viewer->time.marking == MARK_PINNED ? " pinned window " : " window ");
+    pen_printf(&pen, PLAIN, "%s ", time_describe_window(viewer).text);
 }
 
 static struct phrase hint_keys(const struct hint *hint)

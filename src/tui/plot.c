@@ -106,14 +106,10 @@ void draw_metric_chart(const struct metric *metric, struct span view, struct can
     double *columns = allocate((size_t)area.width, sizeof *columns);
     int colour = metric_colour(metric);
     metric_by_column(metric, view, area.width, columns);
-    for (int x = 0; x < area.width; x++) {
-        double rows = axis.high > axis.low
-                          ? (columns[x] - axis.low) / (axis.high - axis.low) * area.height
-                          : columns[x] * 0;
-        for (int row = 0; row < area.height && (row == 0 || rows > row); row++)
-            canvas_put(canvas, area.x + x, area.y + area.height - 1 - row,
-                       rows > row + 1 && row + 1 < area.height ? U'█' : level_glyph(rows - row),
-                       rows > 0 ? colour : FAINT);
-    }
+    for (int x = 0; x < area.width; x++)
+        draw_column(canvas, (struct rect){area.x + x, area.y, 1, area.height},
+                    axis.high > axis.low ? (columns[x] - axis.low) / (axis.high - axis.low)
+                                         : columns[x] * 0,
+                    colour);
     free(columns);
 }

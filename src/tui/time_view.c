@@ -310,3 +310,13 @@ struct phrase time_describe_window(const struct viewer *viewer)
                          time_text(viewer, window.to, resolution).text,
                          format_duration(span_length(window)).text, steps.text);
 }
+
+struct span time_captures_in_view(const struct viewer *viewer)
+{
+    const struct run *run = viewer->run;
+    struct span span = run->captures.items[time_nearest_capture(run, viewer->time.cursor)].span;
+    vector_each (capture, &run->captures)
+        if (span_overlaps(capture->span, viewer->time.view))
+            span = span_hull(span, capture->span);
+    return span;
+}

@@ -37,6 +37,8 @@ void time_follow_run(struct viewer *viewer);
 /* Returns false for an action that is not about time. */
 bool time_act(struct viewer *viewer, enum action action);
 
+/* The hull of the captures in view, or the nearest one. */
+struct span time_captures_in_view(const struct viewer *viewer);
 size_t time_nearest_capture(const struct run *run, int64_t time);
 /* In the chosen clock, with enough digits for `resolution_ns`. */
 struct phrase time_text(const struct viewer *viewer, int64_t time, int64_t resolution_ns);

@@ -4,7 +4,9 @@
 
 struct viewer_options {
     struct loader_options loading;
-    const char *window; /* to open on; optional */
+    const char *window;         /* to open on; optional */
+    const struct run *baseline; /* to compare with; optional */
+    bool aligns_clocks;
     const int64_t *ranks;
     size_t rank_count;
 };

@@ -12,7 +12,9 @@
 
 enum { MOST_WORKERS_SHOWN_UNASKED = 2, LONGEST_HISTORY = 200, SNAPSHOT_COST_SHARE = 5 };
 
-const struct screen *const screens[] = {&timeline_screen, &system_screen, &scalars_screen, NULL};
+const struct screen *const screens[] = {
+    &timeline_screen, &overview_screen, &ops_screen,  &ranks_screen,
+    &system_screen,   &scalars_screen,  &diff_screen, NULL};
 
 static struct rect body_of(const struct viewer *viewer)
 {
@@ -122,7 +124,7 @@ static const struct screen *fitting_screen(const struct viewer *viewer)
         has_recorded_metrics |=
             part->segment->counters.count && !viewer->run->files.items[part->file].facts.is_ambient;
     if (viewer->run->parts.count)
-        return &timeline_screen;
+        return viewer->options->baseline ? &diff_screen : &timeline_screen;
     return viewer->scalars.count  ? &scalars_screen
            : has_recorded_metrics ? &system_screen
                                   : &timeline_screen;
@@ -156,6 +158,8 @@ static void take_snapshot(struct viewer *viewer)
 {
     struct run *earlier = viewer->run;
     viewer->run = loader_snapshot(viewer->loader);
+    if (viewer->aligns_clocks)
+        align_clocks(viewer->run);
     timeline_carry_over(&viewer->timeline, viewer->run);
     metrics_free(&viewer->metrics);
     scalars_free(&viewer->scalars);
@@ -186,6 +190,8 @@ bool viewer_poll(struct viewer *viewer)
     if (!viewer->progress.loading && !viewer->options_applied)
         apply_options(viewer);
     changed |= timeline_poll(viewer);
+    changed |= sharing_poll(viewer, false);
+    viewer->progress.busy |= viewer->export != NULL;
     if (changed)
         settle(viewer);
     return changed || before.busy || viewer->progress.busy ||
@@ -204,13 +210,19 @@ struct viewer *viewer_create(const struct viewer_options *options, int width, in
                               .width = width,
                               .height = height,
                               .screen = &timeline_screen,
+                              .aligns_clocks = options->aligns_clocks,
                               .ops = {.chosen_sort = OP_COLUMNS, .chosen_side = SIDE_NONE}};
     return viewer;
 }
 
 void viewer_destroy(struct viewer *viewer)
 {
+    sharing_poll(viewer, true);
     loader_stop(viewer->loader);
+    diagnosis_free(&viewer->insight.diagnosis);
+    op_table_free(&viewer->overview.ops);
+    ops_screen_free(&viewer->ops_screen);
+    diff_free(&viewer->diff.diff);
     timeline_free(&viewer->timeline);
     op_pane_free(&viewer->ops);
     system_screen_free(&viewer->system);
@@ -226,6 +238,7 @@ void viewer_destroy(struct viewer *viewer)
     vector_free(&viewer->history);
     buffer_free(&viewer->message);
     buffer_free(&viewer->last_words);
+    buffer_free(&viewer->clipboard);
     free(viewer->shown);
     free(viewer);
 }
@@ -279,7 +292,8 @@ static void act_on_data(struct viewer *viewer, enum action action)
         viewer->maximised = !viewer->maximised;
     else if (screen_has_data(viewer) && screen->act(viewer, action))
         viewer->time.was_moved |= screen == &timeline_screen && viewer->run->parts.count;
-    else if (!time_act(viewer, action) && (action == UNDO || action == CANCEL))
+    else if (!time_act(viewer, action) && !sharing_act(viewer, action) &&
+             (action == UNDO || action == CANCEL))
         go_back(viewer);
 }
 
@@ -303,7 +317,9 @@ static void act(struct viewer *viewer, enum action action)
             return;
         }
     }
-    if (action == QUIT)
+    if (action == QUIT && viewer->export)
+        viewer_say(viewer, WARNING, "An export is still running. Ctrl-C quits all the same.");
+    else if (action == QUIT)
         viewer->quitting = true;
     else if (action == SWITCH_SAMPLING)
         switch_sampling(viewer);

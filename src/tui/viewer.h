@@ -1,10 +1,16 @@
 /* What all screens share: the run, the one time window, the chosen ranks, and the frame's edges. */
 #pragma once
 
+#include "diff/diff_screen.h"
+#include "insight.h"
 #include "op_pane.h"
+#include "ops/ops_screen.h"
 #include "overlay.h"
+#include "overview/overview_screen.h"
 #include "prompt.h"
+#include "ranks/ranks_screen.h"
 #include "scalars/scalars_screen.h"
+#include "sharing.h"
 #include "system/system_screen.h"
 #include "time_view.h"
 #include "timeline/timeline.h"
@@ -29,7 +35,8 @@ struct screen {
     const struct hint *(*hints)(const struct viewer *viewer);
 };
 
-extern const struct screen timeline_screen, system_screen, scalars_screen;
+extern const struct screen timeline_screen, overview_screen, ops_screen, ranks_screen,
+    system_screen, scalars_screen, diff_screen;
 /* In the order of their keys, and ending with NULL. */
 extern const struct screen *const screens[];
 
@@ -64,6 +71,13 @@ struct viewer {
     VECTOR(struct place) history;
     struct timeline timeline;
     struct op_pane ops;
+    struct insight insight;
+    struct overview_screen overview;
+    struct ops_screen ops_screen;
+    struct ranks_screen ranks;
+    struct diff_screen diff;
+    struct export_job *export; /* NULL unless one is running */
+    bool aligns_clocks;
     struct system_screen system;
     struct scalars_screen scalars_screen;
     struct prompt prompt;
@@ -75,6 +89,7 @@ struct viewer {
     bool options_applied, quitting;
     int exit_status;
     struct buffer last_words; /* for stderr, once the terminal is restored */
+    struct buffer clipboard;
 };
 
 struct viewer *viewer_create(const struct viewer_options *options, int width, int height);
@@ -97,4 +112,6 @@ void viewer_say(struct viewer *viewer, int style, const char *pattern, ...) PRIN
 /* 1, or 2 where there is room for the tabs to have their own line. */
 int header_height(const struct viewer *viewer);
 void draw_header(const struct viewer *viewer, struct canvas *canvas);
+void draw_window_rule(const struct viewer *viewer, struct canvas *canvas, struct rect area,
+                      bool focused);
 void draw_footer(const struct viewer *viewer, struct canvas *canvas);

@@ -43,6 +43,15 @@ uint32_t shade_glyph(double share)
                           : U'█';
 }
 
+void draw_column(struct canvas *canvas, struct rect area, double share, int colour)
+{
+    double rows = share * area.height;
+    for (int row = 0; row < area.height && (row == 0 || rows > row); row++)
+        canvas_put(canvas, area.x, area.y + area.height - 1 - row,
+                   rows > row + 1 && row + 1 < area.height ? U'█' : level_glyph(rows - row),
+                   rows > 0 ? colour : FAINT);
+}
+
 void draw_bar(struct pen *pen, int style, double share, int width)
 {
     int eighths = share > 0 ? (int)CLAMP(round(share * width * 8), 1, width * 8) : 0;
@@ -92,27 +101,11 @@ void list_settle(struct list_position *position, int count, int page)
     position->first = CLAMP(position->first, 0, count - page);
 }
 
-/* Breaks after a space where one is near, and anywhere in a long name. */
-static size_t line_length(const char *text, int width)
-{
-    const char *at = text, *last_space = NULL;
-    for (int used = 0; *at && *at != '\n';) {
-        const char *next = at;
-        used += character_width(text_next_visible(&next));
-        if (used > width && at > text)
-            return (size_t)((*at == ' ' ? at : last_space ? last_space : at) - text);
-        if (*at == ' ' && used > width / 2)
-            last_space = at;
-        at = next;
-    }
-    return (size_t)(at - text);
-}
-
 void page_add(struct page *page, const char *head, int style, const char *text)
 {
     atom name = atom_from(head);
     do {
-        size_t length = line_length(text, page->width - page->head_width);
+        size_t length = text_line_length(text, page->width - page->head_width);
         vector_push(&page->lines,
                     (struct line){name, atom_from_bytes(text, length), ACCENT, style});
         text += length + (text[length] == ' ' || text[length] == '\n');

@@ -14,6 +14,8 @@ int role_colour(enum role role);
 uint32_t level_glyph(double share);
 /* A shade for a share from 0 to 1. NaN is blank. */
 uint32_t shade_glyph(double share);
+/* A column of blocks, standing on the bottom of `area`. */
+void draw_column(struct canvas *canvas, struct rect area, double share, int colour);
 void draw_bar(struct pen *pen, int style, double share, int width);
 /* Fills the line with a rule, and returns a pen for a title on it. */
 struct pen draw_rule(struct canvas *canvas, struct rect area, int line, bool focused);

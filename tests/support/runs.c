@@ -71,8 +71,8 @@ struct outcome proftop(const char *line)
     struct error error;
     int status = EXIT_USAGE;
     if (options_parse((int)words.count - 1, words.items, &options, &error))
-        status = run_command(options.command ? options.command : &summary_command, &options, out,
-                             errors);
+        status =
+            run_command(options.command ? options.command : &report_command, &options, out, errors);
     else
         fputs(error.message, errors);
     fclose(out);

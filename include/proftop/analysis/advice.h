@@ -9,7 +9,8 @@
 #define HOW_TO_PROFILE                                                            \
     "No profile was captured. In PyTorch: torch.profiler.profile(on_trace_ready=" \
     "tensorboard_trace_handler(run_dir)). In JAX: jax.profiler.trace(run_dir)"
-#define HOW_TO_MARK_STEPS \
-    "No step markers. In PyTorch, give the profiler a schedule and call profiler.step()."
+#define HOW_TO_MARK_STEPS                                                                          \
+    "No step markers. In PyTorch, give the profiler a schedule and call profiler.step(); or name " \
+    "an op with --step-name."
 #define WAITING_FOR_DATA \
     "Waiting for a profile or scalars. A profiler writes its file when a capture ends."

@@ -32,6 +32,7 @@ struct op_row {
     atom shape; /* when grouped by shape */
     atom category;
     struct op_sums sums;
+    bool is_warm_up;
     bool repeats; /* so `wall_ns`, the union of its slices, is known */
     int64_t wall_ns;
     double flops, bytes_accessed;
@@ -58,6 +59,8 @@ void op_table_sort(struct op_table *table, enum op_column column, bool inverted)
 void op_table_free(struct op_table *table);
 
 int64_t op_row_value(const struct op_row *row, enum op_column column);
+/* A step's own time and one-off compiling are no hot spots. */
+bool op_row_is_a_cost(const struct op_row *row);
 bool op_row_has(const struct op_row *row, enum op_column column);
 /* Rates are shown as a share of the chip's peak, where the run gives that. */
 struct phrase op_row_text(const struct run *run, const struct op_row *row, enum op_column column);

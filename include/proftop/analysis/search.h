@@ -11,6 +11,8 @@ struct op_choice {
 };
 
 bool op_is_chosen(const struct op_choice *choice, const struct op *op);
+/* A flag per op, to be freed; or NULL when the part has no such slice. */
+bool *ops_chosen_in(const struct part *part, const struct op_choice *choice);
 uint64_t count_chosen(const struct run *run, const bool *workers, const struct op_choice *choice);
 
 /* The nearest chosen slice past `from` in that direction, 1 or -1; without `from`, past `time`.

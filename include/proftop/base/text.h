@@ -22,6 +22,10 @@ void text_append_visible(struct buffer *out, const char *text);
 /* As above, with the middle cut out if it is wider than `width`: names differ at both ends. */
 void text_append_fitted(struct buffer *out, const char *text, int width);
 
+/* The bytes that fit on a line. It breaks at a space where one is near, and anywhere in a long
+ * name. */
+size_t text_line_length(const char *text, int width);
+
 bool starts_with(const char *text, const char *prefix);
 bool ends_with(const char *text, const char *suffix);
 /* Of a path, with the last slash. */

@@ -13,6 +13,9 @@ struct loader_options {
     int threads;         /* 0 suits the machine */
     uint64_t max_memory; /* for slices; 0 suits the machine */
     size_t block_size;   /* 0 for the default */
+    atom step_name;      /* of an op that marks steps; optional */
+    bool keeps_only_summaries;
+    bool rereads_pipes; /* as when interactive */
     enum sampling sampling;
     bool follows;     /* take in files as they come, grow and go */
     int64_t quiet_ns; /* after which a file counts as finished; 0 for five minutes */
@@ -53,6 +56,9 @@ struct run *loader_snapshot(struct loader *loader);
 void loader_focus(struct loader *loader, const struct run *run, struct scope scope,
                   struct span drawn);
 
+/* Waits until all of the window's slices are in memory, whatever the budget. */
+struct run *loader_snapshot_whole(struct loader *loader, struct span window);
+
 struct fetched_arguments {
     argument_list list;
     struct error error; /* empty on success */
@@ -63,6 +69,13 @@ void loader_request_arguments(struct loader *loader, const struct run *run, cons
                               uint32_t slice);
 /* True once for the latest request, when it is done. The caller frees the list. */
 bool loader_take_arguments(struct loader *loader, struct fetched_arguments *fetched);
+
+/* Reads on the caller's thread. `slices` must be in the order of their file. */
+bool loader_each_arguments(struct loader *loader, const struct run *run, const struct part *part,
+                           const uint32_t *slices, size_t count,
+                           void (*take)(void *context, size_t index,
+                                        const argument_list *arguments),
+                           void *context, struct error *error);
 
 /* Why a run has no slices: what was looked for, where, and what was there. */
 void explain_empty_run(const struct run *run, const struct loader_options *options,

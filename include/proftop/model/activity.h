@@ -5,7 +5,7 @@
 #include <proftop/base/span.h>
 #include <proftop/base/vector.h>
 
-/* A host's WORK_COPY is fetching input. */
+/* A host's WORK_COPY is fetching input, and its WORK_OTHER is waiting. */
 enum work { WORK_COMPUTE, WORK_COMMUNICATION, WORK_COPY, WORK_OTHER, WORK_KINDS };
 
 struct busy_time {

@@ -24,6 +24,8 @@ enum role {
     ROLE_ARRIVAL, /* the moment that a rank joined the collective around it */
 };
 
+enum phase { NO_PHASE, PHASE_BACKWARD, PHASE_OPTIMIZER };
+
 struct op {
     atom name;
     atom row_name;         /* shared by ops that tables add up, such as all steps */
@@ -36,8 +38,10 @@ struct op {
     bool stalls_every_thread; /* for ROLE_INPUT: the step waits, whichever thread it is on */
     bool repeats;    /* one event is written on several tracks, so its union is what counts */
     bool is_warm_up; /* compiling or autotuning */
-    int64_t number;  /* the step of ROLE_STEP, or the rank of ROLE_ARRIVAL */
-    atom mode;       /* of a step; NO_ATOM for training */
+    uint8_t phase;
+    int64_t number;              /* the step of ROLE_STEP, or the rank of ROLE_ARRIVAL */
+    atom mode;                   /* of a step; NO_ATOM for training */
+    atom group;                  /* of a collective: its communicator */
     float flops, bytes_accessed; /* of one execution; 0 when unknown */
 };
 

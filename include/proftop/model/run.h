@@ -131,6 +131,8 @@ void run_file_clear(struct run_file *file);
 
 /* Fills in the rest of a zeroed run from its `files`. */
 void run_assemble(struct run *run);
+/* Adds a time to each worker's clock. */
+void run_shift_workers(struct run *run, const int64_t *shifts);
 void run_destroy(struct run *run);
 /* The device's activity in that part, or NULL. A device named NO_ATOM is the worker's host. */
 const struct activity *part_activity(const struct part *part, struct device device);

@@ -4,16 +4,9 @@
 
 #include <proftop/model/activity.h>
 #include <proftop/model/detail.h>
+#include <proftop/model/step.h>
 #include <proftop/model/warnings.h>
 
-struct step {
-    int64_t number;
-    atom mode; /* NO_ATOM for training */
-    struct span span;
-    bool partial; /* it outlasts the recording */
-};
-
-typedef VECTOR(struct step) step_list;
 typedef VECTOR(struct activity) activity_list;
 
 struct segment {
@@ -21,7 +14,11 @@ struct segment {
     op_list ops;
     struct op_sums *totals; /* per op */
     track_list tracks;
-    step_list steps; /* by time */
+    step_list steps;   /* by time */
+    struct step whole; /* all that it recorded, timed only if it has no steps */
+    atom step_name;
+    VECTOR(struct collective) collectives; /* by time */
+    VECTOR(struct late_arrival) arrivals;
     activity_list devices;
     struct activity host;
     activity_list unions; /* of each op that repeats, by name */

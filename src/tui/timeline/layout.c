@@ -2,15 +2,23 @@
 
 enum {
     AXIS_ROWS = 2,
+    SHORTEST_WITH_FINDING = 16,
     FIGURES_WIDTH = 46,
     NARROWEST_WITH_FIGURES = 110,
     SMALLEST_LOWER_PANE = 3,
     ROOMY_LOWER_PANE = 10,
 };
 
-int sparkline_room(struct rect area)
+static bool shows_finding(const struct viewer *viewer)
 {
-    return (area.height + 2) / 6;
+    return viewer->insight.diagnosis.findings.count && !viewer->maximised &&
+           viewer->height >= SHORTEST_WITH_FINDING;
+}
+
+/* On a small screen, the finding takes a sparkline's line. */
+int sparkline_room(const struct viewer *viewer)
+{
+    return viewer->height / 6 - (shows_finding(viewer) && viewer->height / 6 == 4);
 }
 
 /* The upper pane's tracks keep half of the screen, if they can fill it and have the focus. */
@@ -33,6 +41,7 @@ struct timeline_layout timeline_lay_out(const struct viewer *viewer, struct rect
     const struct timeline *timeline = &viewer->timeline;
     struct timeline_layout layout = {0};
     bool only_lower = viewer->maximised && timeline->lower_has_focus;
+    layout.finding = take_top(&area, shows_finding(viewer));
     layout.minimap = take_top(&area, !only_lower && area.height > 4 * AXIS_ROWS);
     layout.ruler = take_top(&area, !only_lower);
     layout.sparklines = take_top(&area, only_lower ? 0 : timeline->sparkline_count);

@@ -19,7 +19,7 @@ static inline const struct row *selected_row(const struct timeline *timeline)
 }
 
 /* layout.c */
-int sparkline_room(struct rect area);
+int sparkline_room(const struct viewer *viewer);
 struct timeline_layout timeline_lay_out(const struct viewer *viewer, struct rect area);
 
 /* selection.c */

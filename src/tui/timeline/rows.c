@@ -280,17 +280,6 @@ static void build(struct viewer *viewer)
     vector_free(&tracks);
 }
 
-/* Tracks are those of whole captures, so that panning inside one never moves a row. */
-static struct span captures_in_view(const struct viewer *viewer)
-{
-    const struct run *run = viewer->run;
-    struct span span = run->captures.items[time_nearest_capture(run, viewer->time.cursor)].span;
-    vector_each (capture, &run->captures)
-        if (span_overlaps(capture->span, viewer->time.view))
-            span = span_hull(span, capture->span);
-    return span;
-}
-
 /* Falls back on the same track, then on the same place, and at first on the first lane. */
 static void find_selected(struct timeline *timeline)
 {
@@ -310,7 +299,8 @@ static void find_selected(struct timeline *timeline)
 void rows_settle(struct viewer *viewer, int room)
 {
     struct timeline *timeline = &viewer->timeline;
-    struct span span = captures_in_view(viewer);
+    /* Tracks are those of whole captures, so that panning inside one never moves a row. */
+    struct span span = time_captures_in_view(viewer);
     if (timeline->rows_version != viewer->version || timeline->sparkline_room != room ||
         !span_equals(timeline->rows_span, span)) {
         timeline->rows_version = viewer->version;

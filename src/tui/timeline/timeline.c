@@ -12,7 +12,8 @@ static int fixed_row_count(const struct timeline *timeline)
 static void settle(struct viewer *viewer, struct rect area)
 {
     struct timeline *timeline = &viewer->timeline;
-    rows_settle(viewer, viewer->run->parts.count ? sparkline_room(area) : area.height / 2);
+    insight_settle(viewer);
+    rows_settle(viewer, viewer->run->parts.count ? sparkline_room(viewer) : area.height / 2);
     timeline->layout = timeline_lay_out(viewer, area);
     viewer->time.columns = strip_of(area, 0).plot.width;
 
@@ -109,9 +110,10 @@ static void draw(struct viewer *viewer, struct canvas *canvas)
                    (int)timeline->rows.count - fixed);
     draw_status(viewer, pen_at(canvas, layout->status, 0));
 
-    struct pen title = draw_rule(canvas, layout->divider, 0, timeline->lower_has_focus);
-    pen_write(&title, BOLD, viewer->time.marking == MARK_PINNED ? " pinned window " : " window ");
-    pen_printf(&title, PLAIN, "%s ", time_describe_window(viewer).text);
+    draw_window_rule(viewer, canvas, layout->divider, timeline->lower_has_focus);
+    if (viewer->insight.diagnosis.findings.count)
+        draw_finding_line(viewer->insight.diagnosis.findings.items,
+                          pen_at(canvas, layout->finding, 0), WARNING);
     if (!viewer->run->parts.count)
         draw_notice(canvas, layout->lower,
                     viewer->progress.can_grow && viewer->progress.is_live ? WAITING_FOR_DATA

@@ -41,7 +41,8 @@ struct row {
 typedef VECTOR(struct row) row_list;
 
 struct timeline_layout {
-    struct rect minimap, ruler, sparklines, pinned, tracks, status, divider, lower, figures;
+    struct rect finding, minimap, ruler, sparklines, pinned, tracks, status, divider, lower,
+        figures;
 };
 
 struct details {

@@ -1,0 +1,27 @@
+/* What changed between two runs. */
+#pragma once
+
+#include <proftop/analysis/op_table.h>
+#include <proftop/analysis/step_table.h>
+
+enum { BEFORE, AFTER };
+
+struct op_change {
+    enum side side;
+    atom name, label;
+    int64_t self_ns[2], count[2]; /* a count of 0 is an op that is new or has vanished */
+};
+
+struct diff {
+    struct step_summary steps[2];
+    bool has_steps;               /* both do, so ops' times are per step */
+    VECTOR(struct op_change) ops; /* the largest change first */
+    atom verdict;
+    warning_list warnings;
+};
+
+struct diff diff_of(const struct run *const runs[2], const struct scope scopes[2]);
+/* Of the median step, or of the recorded time without steps; 0.1 is a tenth slower. */
+double diff_slowdown(const struct diff *diff);
+struct phrase format_change(int64_t before_ns, int64_t after_ns);
+void diff_free(struct diff *diff);

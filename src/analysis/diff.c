@@ -1,0 +1,134 @@
+#include <proftop/analysis/diff.h>
+
+#include <proftop/base/sort.h>
+
+#include <inttypes.h>
+
+static int64_t change_of(const struct op_change *op)
+{
+    return llabs(op->self_ns[AFTER] - op->self_ns[BEFORE]);
+}
+
+static bool changed_more(const struct op_change *a, const struct op_change *b, const void *context)
+{
+    (void)context;
+    if ((a->side == SIDE_PYTHON) != (b->side == SIDE_PYTHON))
+        return b->side == SIDE_PYTHON;
+    return change_of(a) != change_of(b) ? change_of(a) > change_of(b)
+                                        : atom_compare(a->name, b->name) < 0;
+}
+
+DEFINE_SORT(sort_changes, struct op_change, changed_more)
+
+static void add_ops(struct diff *diff, struct map *index, const struct run *run, struct scope scope,
+                    int which, int64_t step_count)
+{
+    struct op_labels labels = op_labels_of(run);
+    struct op_table table = op_table_of(run, &(struct op_query){scope, .labels = &labels});
+    vector_each (row, &table.rows) {
+        struct op_change *change =
+            keyed_item(&diff->ops, index, ((struct map_key){row->side, row->name, 0}),
+                       (struct op_change){row->side, row->name, row->label});
+        change->self_ns[which] = op_row_value(row, COLUMN_SELF) / step_count;
+        change->count[which] = row->sums.count;
+    }
+    op_table_free(&table);
+    op_labels_free(&labels);
+}
+
+static struct phrase hardware_of(const struct run *run)
+{
+    vector_each (file, &run->files)
+        if (file->facts.device_model)
+            return phrase_printf("%s", atom_text(file->facts.device_model));
+    return phrase_printf("%s", run->devices.count ? "an unnamed device" : "no device");
+}
+
+static int64_t world_size_of(const struct run *run)
+{
+    int64_t size = (int64_t)run->workers.count;
+    vector_each (file, &run->files)
+        size = MAX(size, file->facts.world_size);
+    return size;
+}
+
+static void add_doubts(struct diff *diff, const struct run *const runs[2])
+{
+    struct phrase before = hardware_of(runs[BEFORE]), after = hardware_of(runs[AFTER]);
+    if (strcmp(before.text, after.text) != 0)
+        warn(&diff->warnings, NO_OFFSET,
+             atom_text(atom_printf("the hardware differs: %s before, %s after", before.text,
+                                   after.text)));
+    if (world_size_of(runs[BEFORE]) != world_size_of(runs[AFTER]))
+        warn(&diff->warnings, NO_OFFSET,
+             atom_text(atom_printf("the world size differs: %" PRId64 " before, %" PRId64 " after",
+                                   world_size_of(runs[BEFORE]), world_size_of(runs[AFTER]))));
+    if (runs[BEFORE]->captures.count == 1 || runs[AFTER]->captures.count == 1)
+        warn(&diff->warnings, NO_OFFSET,
+             "a side has only one capture, and captures of one job can differ by a tenth");
+}
+
+struct phrase format_change(int64_t before_ns, int64_t after_ns)
+{
+    return phrase_printf("%s%s", after_ns > before_ns ? "+" : "",
+                         format_duration(after_ns - before_ns).text);
+}
+
+double diff_slowdown(const struct diff *diff)
+{
+    return (double)diff->steps[AFTER].median_ns / (double)MAX(diff->steps[BEFORE].median_ns, 1) - 1;
+}
+
+static atom verdict_on(const struct diff *diff)
+{
+    const int64_t *before = diff->steps[BEFORE].parts, *after = diff->steps[AFTER].parts;
+    double slowdown = diff_slowdown(diff);
+    int sign = slowdown < 0 ? -1 : 1;
+    enum step_part most = PART_COMPUTE;
+    for (enum step_part part = 0; part < STEP_PARTS; part++)
+        most =
+            sign * (after[part] - before[part]) > sign * (after[most] - before[most]) ? part : most;
+    bool is_idle = most >= IDLE_FOR_INPUT && most <= IDLE_UNTRACED;
+    struct phrase compute = {""};
+    if (most != PART_COMPUTE && diff->steps[AFTER].has_devices)
+        compute = phrase_printf("; device compute is %s",
+                                format_change(before[PART_COMPUTE], after[PART_COMPUTE]).text);
+    return atom_printf(
+        "%s %.1f %% %s, %s against %s. Most of that is %s%s (%s)%s.",
+        diff->has_steps ? "Steps are" : "The capture is", 100 * sign * slowdown,
+        sign < 0 ? "shorter" : "longer", format_duration(diff->steps[AFTER].median_ns).text,
+        format_duration(diff->steps[BEFORE].median_ns).text, is_idle ? "idle time due to " : "",
+        step_part_name(most), format_change(before[most], after[most]).text, compute.text);
+}
+
+struct diff diff_of(const struct run *const runs[2], const struct scope scopes[2])
+{
+    struct diff diff = {0};
+    struct map index = {0};
+    struct step_table tables[2] = {step_table_of(runs[BEFORE], scopes[BEFORE]),
+                                   step_table_of(runs[AFTER], scopes[AFTER])};
+    diff.has_steps = tables[BEFORE].has_markers && tables[AFTER].has_markers &&
+                     tables[BEFORE].rows.count && tables[AFTER].rows.count;
+    if (tables[BEFORE].has_markers != tables[AFTER].has_markers)
+        warn(&diff.warnings, NO_OFFSET,
+             "only one side marks steps, so a step is compared with a whole capture");
+    for (int which = BEFORE; which <= AFTER; which++) {
+        diff.steps[which] = summarise_steps(&tables[which], NO_INDEX);
+        add_ops(&diff, &index, runs[which], scopes[which], which,
+                diff.has_steps ? (int64_t)tables[which].rows.count : 1);
+        step_table_free(&tables[which]);
+    }
+    map_free(&index);
+    sort_changes(diff.ops.items, diff.ops.count, NULL);
+    add_doubts(&diff, runs);
+    diff.verdict = diff.steps[BEFORE].count && diff.steps[AFTER].count
+                       ? verdict_on(&diff)
+                       : atom_from("A side has no timeline to compare.");
+    return diff;
+}
+
+void diff_free(struct diff *diff)
+{
+    vector_free(&diff->ops);
+    vector_free(&diff->warnings);
+}

@@ -1,0 +1,147 @@
+#include <proftop/analysis/op_profile.h>
+
+#include <proftop/analysis/step_table.h>
+#include <proftop/base/sort.h>
+#include <proftop/model/lane.h>
+
+#include <math.h>
+
+struct spreading {
+    struct op_spread spread;
+    VECTOR(int64_t) lengths;
+    struct map linked_index;
+};
+
+static bool is_larger(const struct op_share *a, const struct op_share *b, const void *context)
+{
+    (void)context;
+    return a->ns > b->ns;
+}
+
+DEFINE_SORT(sort_shares, struct op_share, is_larger)
+
+static void add_linked(struct spreading *self, struct slice_ref named, struct slice_ref work)
+{
+    atom label = ref_op(named)->row_label;
+    struct op_share *share = keyed_item(&self->spread.linked, &self->linked_index,
+                                        (struct map_key){.a = label}, (struct op_share){label, 0});
+    share->ns += span_length(ref_span(work));
+}
+
+static void spread_part(struct spreading *self, const struct part *part, struct span window,
+                        const bool *wanted)
+{
+    const struct detail *detail = part->detail;
+    for (uint32_t lane = 0; lane < detail_lane_count(detail); lane++) {
+        struct slice_range range = lane_overlapping(detail, lane, window);
+        for (uint32_t slice = range.first; slice < range.end; slice++)
+            if (wanted[detail->op[slice]] && !(detail->where[slice] & WHERE_MERGED))
+                vector_push(&self->lengths, span_length(slice_span(detail, slice)));
+    }
+    vector_each (link, &detail->links_by_target) {
+        struct slice_ref work = {part, link->to}, launch = {part, link->from};
+        struct slice_ref owner =
+            detail->parent[link->from] == NO_INDEX ? launch : ref_parent(launch);
+        bool of_work = wanted[detail->op[work.slice]];
+        if ((of_work || wanted[detail->op[owner.slice]]) && ref_op(work)->side == SIDE_DEVICE &&
+            span_overlaps(slice_span(detail, of_work ? work.slice : owner.slice), window))
+            add_linked(self, of_work ? owner : work, work);
+    }
+}
+
+struct op_spread op_spread_of(const struct run *run, struct scope scope,
+                              const struct op_choice *choice)
+{
+    struct spreading self = {.spread.min_ns = INT64_MAX};
+    struct op_spread *spread = &self.spread;
+    vector_each (part, &run->parts) {
+        bool *wanted =
+            part->detail && scope_has_part(scope, part) ? ops_chosen_in(part, choice) : NULL;
+        if (wanted)
+            spread_part(&self, part, part_local(part, span_clip(scope.window, part_extent(part))),
+                        wanted);
+        free(wanted);
+    }
+    vector_each (length, &self.lengths) {
+        spread->min_ns = MIN(spread->min_ns, *length);
+        spread->max_ns = MAX(spread->max_ns, *length);
+    }
+    size_t count = spread->count = self.lengths.count;
+    double low = log((double)spread->min_ns + 1), range = log((double)spread->max_ns + 1) - low;
+    vector_each (length, &self.lengths)
+        spread->bins[range > 0
+                         ? (size_t)CLAMP((log((double)*length + 1) - low) / range * HISTOGRAM_BINS,
+                                         0, HISTOGRAM_BINS - 1)
+                         : 0]++;
+    if (count) {
+        spread->p50_ns = select_nth(self.lengths.items, count, (count * 50 - 1) / 100);
+        spread->p90_ns = select_nth(self.lengths.items, count, (count * 90 - 1) / 100);
+        spread->p99_ns = select_nth(self.lengths.items, count, (count * 99 - 1) / 100);
+    }
+    sort_shares(spread->linked.items, spread->linked.count, NULL);
+    vector_free(&self.lengths);
+    map_free(&self.linked_index);
+    return *spread;
+}
+
+static void add_stacks(flame_graph *graph, struct map *index, const struct part *part,
+                       struct span window, enum side side)
+{
+    const struct detail *detail = part->detail;
+    uint32_t *node_of = allocate_zeroed(detail->count, sizeof *node_of);
+    for (uint32_t lane = 0; lane < detail_lane_count(detail); lane++) {
+        struct slice_range range = lane_overlapping(detail, lane, window);
+        for (uint32_t slice = range.first; slice < range.end; slice++) {
+            const struct op *op = &part->segment->ops.items[detail->op[slice]];
+            uint32_t parent = node_of[slice] =
+                detail->parent[slice] == NO_INDEX ? 0 : node_of[detail->parent[slice]];
+            if (op->side != side || detail->where[slice] & WHERE_MERGED)
+                continue;
+            uint32_t depth = graph->items[parent].depth + 1;
+            struct flame_node *node =
+                keyed_item(graph, index, ((struct map_key){parent, op->row_label, 0}),
+                           (struct flame_node){op->row_label, op->role, parent, depth});
+            int64_t inside = span_length(span_clip(slice_share_of_parent(detail, slice), window));
+            node->total_ns += inside;
+            node->count++;
+            node_of[slice] = (uint32_t)(node - graph->items);
+            graph->items[0].total_ns += parent ? 0 : inside;
+        }
+    }
+    free(node_of);
+}
+
+static bool lies_before(const uint32_t *a, const uint32_t *b, const void *context)
+{
+    const struct flame_node *nodes = context;
+    return nodes[*a].depth != nodes[*b].depth ? nodes[*a].depth < nodes[*b].depth
+                                              : nodes[*a].total_ns > nodes[*b].total_ns;
+}
+
+DEFINE_SORT(sort_nodes, uint32_t, lies_before)
+
+flame_graph flame_graph_of(const struct run *run, struct scope scope, enum side side)
+{
+    flame_graph graph = {0};
+    struct map index = {0};
+    vector_push(&graph, (struct flame_node){atom_from("all threads"), ROLE_STEP});
+    vector_each (part, &run->parts)
+        if (part->detail && scope_has_part(scope, part))
+            add_stacks(&graph, &index, part,
+                       part_local(part, span_clip(scope.window, part_extent(part))), side);
+    map_free(&index);
+
+    uint32_t *order = allocate(graph.count, sizeof *order);
+    int64_t *used_ns = allocate_zeroed(graph.count, sizeof *used_ns);
+    for (uint32_t i = 0; i < graph.count; i++)
+        order[i] = i;
+    sort_nodes(order, graph.count, graph.items);
+    for (size_t i = 1; i < graph.count; i++) {
+        struct flame_node *node = &graph.items[order[i]];
+        node->start_ns = graph.items[node->parent].start_ns + used_ns[node->parent];
+        used_ns[node->parent] += node->total_ns;
+    }
+    free(order);
+    free(used_ns);
+    return graph;
+}

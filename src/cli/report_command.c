@@ -1,0 +1,166 @@
+#include "commands.h"
+
+#include <proftop/analysis/findings.h>
+
+enum { TOP_OPS = 5, MOST_RANKS_FOR_PEOPLE = 8 };
+
+static const struct column finding_columns[] = {
+    {"id", NULL, false},      {"message", NULL, false}, {"advice", NULL, false},
+    {"cost_ns", NULL, false}, {"share", NULL, false},   {"cost_bytes", NULL, false},
+    {"rank", NULL, false},    {"from_ns", NULL, false}, {"to_ns", NULL, false},
+};
+static const struct column part_columns[] = {{"name", "Part", false},
+                                             {"idle", NULL, false},
+                                             {"time_ns", "Mean", false},
+                                             {"share", "Share", false}};
+static const struct column op_columns[] = {{"side", "Side", false},
+                                           {"name", "Top op", false},
+                                           {"self_ns", "Self", false},
+                                           {"share", "Share", false}};
+static const struct column rank_columns[] = {
+    {"name", "Member", false},
+    {"rank", NULL, false},
+    {"delay_ns", "Delayed others", false},
+    {"times_last", "Last", false},
+    {"waiting_ns", "Waiting", true},
+    {"transfer_ns", "Transfer", true},
+    {"clock_offset_ns", "Clock offset", true},
+};
+
+static struct cell share_cell(int64_t part, int64_t whole)
+{
+    return number_cell((double)part / (double)whole, format_percent(part, whole).text);
+}
+
+static void add_finding(const struct question *question, struct document *document,
+                        struct table *table, const struct finding *finding)
+{
+    struct span at = span_shift(finding->evidence, -question->run->extent.from);
+    bool costs_time = finding->share > 0;
+    table_add_row(table,
+                  (struct cell[]){text_cell(atom_from(finding->id)), text_cell(finding->message),
+                                  text_cell(finding->advice),
+                                  costs_time ? duration_cell(finding->cost_ns) : unknown_cell(),
+                                  costs_time ? number_cell(finding->share, "") : unknown_cell(),
+                                  finding->cost_bytes > 0 ? number_cell(finding->cost_bytes, "")
+                                                          : unknown_cell(),
+                                  rank_cell(finding->rank), integer_cell(finding->evidence.from),
+                                  integer_cell(finding->evidence.to)});
+    document_add_fact(
+        document, NULL, finding->title,
+        text_cell(atom_printf("%s. %s See --window '%s..%s'", atom_text(finding->message),
+                              atom_text(finding->advice),
+                              format_offset(at.from, at.to, span_length(at) / 100).text,
+                              format_offset(at.to, at.to, span_length(at) / 100).text)));
+}
+
+static void add_overview(const struct question *question, struct document *document,
+                         const struct diagnosis *diagnosis)
+{
+    const struct step_summary *summary = &diagnosis->summary;
+    bool has_steps = diagnosis->steps.has_markers && summary->count;
+    document_add_fact(document, "verdict", diagnosis->verdict ? "Verdict" : NULL,
+                      text_cell(diagnosis->verdict));
+    document_add_fact(
+        document, "step_ns", has_steps ? "Step" : NULL,
+        has_steps ? shown_as(duration_cell(summary->median_ns), describe_steps(summary).text)
+                  : unknown_cell());
+    if (*describe_phases(question->run, diagnosis).text)
+        document_add_fact(document, NULL, "Run",
+                          text_cell(atom_from(describe_phases(question->run, diagnosis).text)));
+    if (diagnosis->ranks.members.count > 1 || diagnosis->ranks.by_ticks)
+        document_add_fact(document, "ranks_verdict", "Ranks", text_cell(diagnosis->ranks.verdict));
+}
+
+static void add_parts(struct document *document, const struct step_summary *summary)
+{
+    struct table *table =
+        document_add_table(document, "parts", part_columns, COUNT_OF(part_columns));
+    for (enum step_part part = 0; part < STEP_PARTS; part++) {
+        bool is_idle = part >= IDLE_FOR_INPUT && part <= IDLE_UNTRACED;
+        if (summary->parts[part])
+            table_add_row(
+                table,
+                (struct cell[]){
+                    shown_as(
+                        text_cell(atom_from(step_part_name(part))),
+                        phrase_printf("%s%s", is_idle ? "idle: " : "", step_part_name(part)).text),
+                    boolean_cell(is_idle), duration_cell(summary->parts[part]),
+                    share_cell(summary->parts[part], summary->paced_ns)});
+    }
+}
+
+static void add_top_ops(const struct question *question, struct document *document)
+{
+    struct op_labels labels = op_labels_of(question->run);
+    struct op_table ops =
+        op_table_of(question->run, &(struct op_query){question->scope, .labels = &labels});
+    struct table *table = document_add_table(document, "top_ops", op_columns, COUNT_OF(op_columns));
+    op_table_sort(&ops, COLUMN_SELF, false);
+    for (enum side side = SIDE_DEVICE; side <= SIDE_HOST; side++) {
+        int count = 0;
+        vector_each (row, &ops.rows)
+            if (row->side == side && op_row_is_a_cost(row) && count++ < TOP_OPS)
+                table_add_row(
+                    table,
+                    (struct cell[]){text_cell(atom_from(side_name(side))),
+                                    shown_as(text_cell(row->name), atom_text(row->label)),
+                                    duration_cell(op_row_value(row, COLUMN_SELF)),
+                                    share_cell(op_row_value(row, COLUMN_SELF), ops.self_ns[side])});
+    }
+    op_table_free(&ops);
+    op_labels_free(&labels);
+}
+
+static void add_ranks(const struct question *question, struct document *document,
+                      const struct rank_report *ranks)
+{
+    struct table *table =
+        document_add_table(document, "ranks", rank_columns, COUNT_OF(rank_columns));
+    size_t count = !ranks->matched ? 0
+                   : is_for_people(question->options)
+                       ? MIN(ranks->members.count, (size_t)MOST_RANKS_FOR_PEOPLE)
+                       : ranks->members.count;
+    for (size_t i = 0; i < count; i++) {
+        const struct member *member = &ranks->members.items[i];
+        table_add_row(
+            table, (struct cell[]){
+                       text_cell(member->label), rank_cell(member->rank),
+                       duration_cell(member->delay_ns), integer_cell((int64_t)member->times_last),
+                       ranks->by_ticks ? unknown_cell() : duration_cell(member->waiting_ns),
+                       ranks->by_ticks ? unknown_cell() : duration_cell(member->transfer_ns),
+                       member->has_offset ? duration_cell(member->offset_ns) : unknown_cell()});
+    }
+    table->note = count ? atom_from(describe_collectives(ranks).text) : NO_ATOM;
+}
+
+static void answer(const struct question *question, struct document *document)
+{
+    metric_list metrics = run_metrics(question->run);
+    struct diagnosis diagnosis =
+        diagnose(question->run, &metrics, question->scope, question->scope.window);
+    add_window_fact(question, document);
+    add_overview(question, document, &diagnosis);
+    struct table *table =
+        document_add_table(document, "findings", finding_columns, COUNT_OF(finding_columns));
+    vector_each (finding, &diagnosis.findings)
+        add_finding(question, document, table, finding);
+    if (!diagnosis.findings.count)
+        document_add_fact(
+            document, NULL, "Findings",
+            text_cell(atom_from(question->run->parts.count ? "none" : "none. " HOW_TO_PROFILE)));
+    add_parts(document, &diagnosis.summary);
+    add_top_ops(question, document);
+    add_ranks(question, document, &diagnosis.ranks);
+    diagnosis_free(&diagnosis);
+    metrics_free(&metrics);
+}
+
+const struct command report_command = {
+    .name = "report",
+    .summary = "where the time goes, and why",
+    .examples = "  proftop report runs/resnet50\n"
+                "  proftop report runs/resnet50 --format markdown > ticket.md\n",
+    .counts_slices = true,
+    .answer = answer,
+};

@@ -1,0 +1,48 @@
+#include "commands.h"
+
+#include <proftop/analysis/step_table.h>
+
+static const struct column columns[] = {
+    {"rank", "Rank", true},       {"worker", NULL, false},         {"mode", "Mode", false},
+    {"step", "Step", false},      {"start_ns", "Start", false},    {"dur_ns", "Length", false},
+    {"input_ns", "Input", false}, {"starved_ns", "Starved", true}, {"device_ns", "Device", true},
+    {"mark", "Mark", true},
+};
+
+static void answer(const struct question *question, struct document *document)
+{
+    const struct run *run = question->run;
+    struct step_table steps = step_table_of(run, question->scope);
+    add_window_fact(question, document);
+    struct table *table = document_add_table(document, "steps", columns, COUNT_OF(columns));
+    for (size_t i = 0; steps.has_markers && i < steps.rows.count; i++) {
+        const struct step_row *row = &steps.rows.items[i];
+        const struct step *step = &row->step;
+        struct phrase start =
+            format_offset(step->span.from - run->extent.from, span_length(run->extent),
+                          span_length(step->span) / 100);
+        table_add_row(
+            table,
+            (struct cell[]){rank_cell(run->workers.items[row->worker].rank),
+                            text_cell(run->workers.items[row->worker].name),
+                            text_cell(step->mode ? step->mode : atom_from("train")),
+                            integer_cell(step->number),
+                            shown_as(integer_cell(step->span.from), start.text),
+                            duration_cell(span_length(step->span)), duration_cell(step->input_ns),
+                            row->has_devices ? duration_cell(step->starved_ns) : unknown_cell(),
+                            row->has_devices ? duration_cell(step->device_ns) : unknown_cell(),
+                            text_cell(atom_from(step_mark_name(row->mark)))});
+    }
+    if (!table_row_count(table))
+        table->note =
+            atom_from(steps.has_markers ? "No step overlaps this window." : HOW_TO_MARK_STEPS);
+    step_table_free(&steps);
+}
+
+const struct command steps_command = {
+    .name = "steps",
+    .summary = "one row per rank and step",
+    .examples = "  proftop steps runs/resnet50\n"
+                "  proftop steps trace.json --step-name train_step\n",
+    .answer = answer,
+};
