@@ -4,6 +4,7 @@
 #include <proftop/base/units.h>
 
 #include <inttypes.h>
+#include <string.h>
 
 enum {
     FEWEST_MATCHES = 3,
@@ -48,6 +49,13 @@ static bool is_worse(const struct member *a, const struct member *b, const void 
 
 DEFINE_SORT(sort_attendances, struct attendance, attends_before)
 DEFINE_SORT(sort_members, struct member, is_worse)
+
+/* The sender of these may leave before the others have arrived. */
+static bool is_one_way(const struct match *match)
+{
+    const char *name = atom_text(match->name);
+    return strcasestr(name, "broadcast") || strcasestr(name, "send") || strcasestr(name, "recv");
+}
 
 static uint32_t member_of(struct matching *self, const struct run *run, const struct part *part,
                           atom device)
@@ -102,7 +110,8 @@ static void estimate_offsets(struct matching *self)
     const struct attendance *first = NULL;
     vector_each (attendance, &self->attendances) {
         first = first && first->match == attendance->match ? first : attendance;
-        if (first->member == 0 && self->matches.items[attendance->match].count > 1)
+        const struct match *match = &self->matches.items[attendance->match];
+        if (first->member == 0 && match->count > 1 && !is_one_way(match))
             vector_push(&differences[attendance->member], attendance->span.to - first->span.to);
     }
     for (size_t i = 0; i < count; i++) {
@@ -138,7 +147,7 @@ static void judge_match(struct rank_report *report, const struct match *match,
     }
     if (match->names_differ ||
         span_length(ends) > MAX(span_length(longest->span) / 4, USUAL_END_SPREAD_NS)) {
-        report->doubtful++;
+        report->doubtful += match->names_differ || !is_one_way(match);
         return;
     }
     int64_t transfer_ns = span_length(last->span), waited_ns = 0;
