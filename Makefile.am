@@ -43,14 +43,14 @@ libproftop_a_SOURCES = \
 	src/loader/ambient.c src/loader/arguments.c src/loader/budget.c \
 	src/loader/bulk_arguments.c src/loader/empty_run.c src/loader/entries.c src/loader/job.c \
 	src/loader/listing.c src/loader/loader.c src/loader/loading.h src/loader/machine.c \
-	src/loader/progress.c src/loader/scheduler.c src/loader/watcher.c \
+	src/loader/oversize.c src/loader/progress.c src/loader/scheduler.c src/loader/watcher.c \
 	src/model/activity.c src/model/clock.c src/model/clock.h src/model/collectives.c \
 	src/model/counter.c src/model/detail.c src/model/draft.c src/model/lane.c \
 	src/model/lane_picker.c src/model/lane_picker.h src/model/launches.c src/model/links.c \
 	src/model/nesting.c src/model/op.c src/model/op_index.c src/model/pairing.c \
 	src/model/peak_index.c src/model/run.c src/model/scalars.c src/model/sealing.h \
-	src/model/segment.c src/model/step_times.c src/model/summary.c src/model/twins.c \
-	src/model/warnings.c \
+	src/model/segment.c src/model/step_times.c src/model/summary.c src/model/thinning.c \
+	src/model/twins.c src/model/warnings.c \
 	src/system/cgroup.c src/system/gpus.c src/system/host.c src/system/probes.h \
 	src/system/process_tree.c src/system/recorder.c src/system/sampler.c
 
@@ -127,9 +127,9 @@ tests_unit_tests_SOURCES = \
 	tests/unit/archive_test.c tests/unit/base_test.c tests/unit/chrome_test.c \
 	tests/unit/cli_test.c tests/unit/follow_test.c tests/unit/index_test.c \
 	tests/unit/io_test.c tests/unit/loader_test.c tests/unit/metrics_test.c \
-	tests/unit/producers_test.c tests/unit/pytorch_test.c tests/unit/sampler_test.c \
-	tests/unit/scanner_test.c tests/unit/tensorboard_test.c tests/unit/timeline_test.c \
-	tests/unit/window_test.c tests/unit/xplane_test.c
+	tests/unit/oversize_test.c tests/unit/producers_test.c tests/unit/pytorch_test.c \
+	tests/unit/sampler_test.c tests/unit/scanner_test.c tests/unit/tensorboard_test.c \
+	tests/unit/timeline_test.c tests/unit/window_test.c tests/unit/xplane_test.c
 
 tests_scanners_CFLAGS = $(COMMON_CFLAGS)
 tests_scanners_SOURCES = tests/scanners.c tests/support/random_trace.c
@@ -144,7 +144,7 @@ CLEANFILES = $(EXTRA_PROGRAMS) $(check_DATA)
 
 .PHONY: bench
 bench: proftop $(EXTRA_PROGRAMS)
-	python3 -B $(srcdir)/tests/bench/bench.py . $(TRACE)
+	python3 -B $(srcdir)/tests/bench/bench.py . $(ONLY)
 
 EXTRA_DIST = LICENSE README.md docs scripts testdata tests/terminal.sh tests/record.sh \
 	tests/nvml_stand_in.c tests/bench

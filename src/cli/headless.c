@@ -5,6 +5,7 @@
 #include <proftop/analysis/stragglers.h>
 #include <proftop/analysis/window.h>
 #include <proftop/base/text.h>
+#include <proftop/base/units.h>
 #include <proftop/loader/progress.h>
 
 #include <errno.h>
@@ -94,6 +95,34 @@ static struct run *load_aligned(struct loader *loader, const struct options *opt
     return run;
 }
 
+/* False, with a message, if the scope needs a file that does not fit. */
+static bool fit_in_memory(struct session *session, const struct options *options, FILE *errors)
+{
+    if (options->window && loader_clip(session->loader, session->run, session->scope.window)) {
+        run_destroy(session->run);
+        session->run = load_aligned(session->loader, options, errors);
+    }
+    const struct run *run = session->run;
+    vector_each (part, &run->parts) {
+        const struct run_file *file = &run->files.items[part->file];
+        if (!file->is_oversize || !scope_has_part(session->scope, part))
+            continue;
+        struct buffer path = {0};
+        text_append_visible(&path, atom_text(file->path));
+        fprintf(
+            errors,
+            "proftop: %s: %s.\nThe run lasts %s. Load a part with --window, as in --window %s\n",
+            buffer_text(&path), atom_text(file->reason),
+            format_duration(span_length(run->extent)).text,
+            part->segment->steps.count
+                ? phrase_printf("step:%" PRId64, part->segment->steps.items[0].number).text
+                : "0s..100ms");
+        buffer_free(&path);
+        return false;
+    }
+    return true;
+}
+
 static void bring_back_slices(struct session *session, const struct command *command,
                               const struct options *options, FILE *errors)
 {
@@ -130,6 +159,8 @@ int session_open(struct session *session, const struct command *command,
     }
     if (!choose_scope(session->run, options, session->workers, &session->scope.window, errors))
         return EXIT_USAGE;
+    if (!fit_in_memory(session, options, errors))
+        return EXIT_FAILED;
     bring_back_slices(session, command, options, errors);
     print_warnings(&session->run->warnings,
                    command == &info_command ? SIZE_MAX : MOST_WARNINGS_PRINTED, errors);

@@ -28,6 +28,10 @@ static inline size_t message_length(struct message message)
 
 static inline bool take_varint(struct message *message, uint64_t *value)
 {
+    if (message->at < message->end && (signed char)*message->at >= 0) {
+        *value = (uint8_t)*message->at++;
+        return true;
+    }
     *value = 0;
     for (unsigned shift = 0; message->at < message->end && shift < 70; shift += 7) {
         uint8_t byte = (uint8_t)*message->at++;
@@ -48,7 +52,8 @@ static inline bool take_fixed(struct message *message, size_t size, uint64_t *va
 }
 
 /* False at the end and at damage. After damage, the message is left short of its end. */
-static inline bool next_field(struct message *message, struct field *field)
+__attribute__((always_inline)) static inline bool next_field(struct message *message,
+                                                             struct field *field)
 {
     struct message rest = *message;
     uint64_t tag;

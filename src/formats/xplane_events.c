@@ -54,11 +54,19 @@ struct event_kind {
     uint32_t op;
 };
 
+enum { SMALL_IDS = 1024 };
+
+/* Ids are nearly always small, and there is a look-up for every stat of every event. */
+struct id_index {
+    uint32_t small[SMALL_IDS]; /* plus one */
+    struct map large;
+};
+
 struct plane {
     struct reader *reader;
     uintptr_t origin;
     const char *name;
-    struct map stat_ids, event_ids;
+    struct id_index stat_ids, event_ids;
     VECTOR(struct stat_kind) stats;
     VECTOR(struct event_kind) events;
 };
@@ -70,6 +78,19 @@ struct line {
     uint32_t own_track;
 };
 
+static uint32_t id_get(const struct id_index *ids, uint64_t id)
+{
+    return id < SMALL_IDS ? ids->small[id] - 1 : map_get(&ids->large, (struct map_key){.a = id});
+}
+
+static void id_put(struct id_index *ids, uint64_t id, size_t index)
+{
+    if (id < SMALL_IDS)
+        ids->small[id] = (uint32_t)index + 1;
+    else
+        map_put(&ids->large, (struct map_key){.a = id}, (uint32_t)index);
+}
+
 static bool has(const struct noted *noted, enum noted_stat stat)
 {
     return noted->present >> stat & 1;
@@ -77,7 +98,7 @@ static bool has(const struct noted *noted, enum noted_stat stat)
 
 static const struct stat_kind *stat_kind(const struct plane *plane, uint64_t id)
 {
-    uint32_t index = map_get(&plane->stat_ids, (struct map_key){.a = id});
+    uint32_t index = id_get(&plane->stat_ids, id);
     return index < plane->stats.count ? &plane->stats.items[index] : NULL;
 }
 
@@ -114,7 +135,7 @@ static atom text_of(const struct noted *noted, enum noted_stat stat)
     return has(noted, stat) ? field_atom(&noted->values[stat]) : NO_ATOM;
 }
 
-static void add_stat_kind(struct plane *plane, struct map_key id, struct field name)
+static void add_stat_kind(struct plane *plane, uint64_t id, struct field name)
 {
     static const char *const names[] = {
 #define AS_NAME(name, text) text,
@@ -124,7 +145,7 @@ static void add_stat_kind(struct plane *plane, struct map_key id, struct field n
     struct stat_kind kind = {name, 0};
     while (kind.noted < UNNOTED && !field_is(&name, names[kind.noted]))
         kind.noted++;
-    map_put(&plane->stat_ids, id, (uint32_t)plane->stats.count);
+    id_put(&plane->stat_ids, id, plane->stats.count);
     vector_push(&plane->stats, kind);
 }
 
@@ -133,12 +154,12 @@ static void index_metadata(struct plane *plane, struct message message)
     for (struct field field; next_field(&message, &field) && field_is_whole(&field);) {
         if (field.number != PLANE_EVENT_METADATA && field.number != PLANE_STAT_METADATA)
             continue;
-        struct map_key id = {.a = find_field(field.bytes, ENTRY_KEY).bits};
+        uint64_t id = find_field(field.bytes, ENTRY_KEY).bits;
         struct message value = find_field(field.bytes, ENTRY_VALUE).bytes;
         if (field.number == PLANE_STAT_METADATA) {
             add_stat_kind(plane, id, find_field(value, METADATA_NAME));
         } else {
-            map_put(&plane->event_ids, id, (uint32_t)plane->events.count);
+            id_put(&plane->event_ids, id, plane->events.count);
             vector_push(&plane->events, (struct event_kind){.metadata = value});
         }
     }
@@ -204,6 +225,7 @@ static void add_memory_reading(struct reader *reader, const struct noted *noted,
     draft_add_reading(&reader->draft, reader_counter(reader, pool), (struct reading){time, in_use});
 }
 
+/* Keys keep the order of their ids, which spares most of the sorting. */
 static void add_links(struct draft *draft, const struct noted *noted, uint32_t slice,
                       bool on_device)
 {
@@ -214,10 +236,10 @@ static void add_links(struct draft *draft, const struct noted *noted, uint32_t s
     for (enum noted_stat end = PRODUCER; end <= CONSUMER; end += CONSUMER - PRODUCER)
         if (has(noted, end))
             vector_push(&draft->flow_points,
-                        (struct flow_point){
-                            hash_pair(noted->values[end].bits, (uint64_t)number_of(noted, end + 1)),
-                            draft->start[slice], draft->track[slice], slice,
-                            end == PRODUCER ? FLOW_START : FLOW_FINISH, false});
+                        (struct flow_point){noted->values[end].bits +
+                                                hash_pair((uint64_t)number_of(noted, end + 1), 1),
+                                            draft->start[slice], draft->track[slice], slice,
+                                            end == PRODUCER ? FLOW_START : FLOW_FINISH, false});
     const char *size = on_device ? strstr(atom_text(text_of(noted, COPY_DETAILS)), "size:") : NULL;
     if (size)
         vector_push(&draft->sizes,
@@ -273,7 +295,7 @@ static void add_event(struct plane *plane, struct line *line, struct message eve
         else if (field.number <= XEVENT_OCCURRENCES)
             numbers[field.number] = field.bits;
     }
-    uint32_t index = map_get(&plane->event_ids, (struct map_key){.a = numbers[XEVENT_METADATA]});
+    uint32_t index = id_get(&plane->event_ids, numbers[XEVENT_METADATA]);
     struct span span;
     if (index >= plane->events.count || event.at != event.end ||
         !place_event(line, numbers[XEVENT_OFFSET_PS], numbers[XEVENT_DURATION_PS], &span)) {
@@ -337,8 +359,8 @@ void add_plane(struct reader *reader, struct message message, uintptr_t origin)
         reader_lose(reader, (uintptr_t)rest.at - origin, "the rest of a damaged plane was skipped");
     if (reader->draft.count > slices_before)
         note_plane_metadata(reader, message, origin);
-    map_free(&plane.stat_ids);
-    map_free(&plane.event_ids);
+    map_free(&plane.stat_ids.large);
+    map_free(&plane.event_ids.large);
     vector_free(&plane.stats);
     vector_free(&plane.events);
 }

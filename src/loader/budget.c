@@ -148,7 +148,7 @@ void loader_focus(struct loader *loader, const struct run *run, struct scope sco
             continue;
         entry->last_needed = loader->focus_count;
         if (!is_resident(entry) && !entry->queued && !entry->job && !entry->cannot_reload &&
-            !entry->is_gone)
+            !entry->file.is_oversize && !entry->is_gone)
             enqueue(loader, entry);
     }
     enforce_budget(loader);

@@ -132,7 +132,7 @@ static struct sealed seal(const struct job *job, struct draft *draft, warning_li
 {
     if (job->format->describe)
         job->format->describe(job->reader, draft);
-    return segment_seal(draft, warnings);
+    return seal_within_budget(job, draft, warnings);
 }
 
 static void seal_for_good(struct job *job, struct draft *draft)
@@ -156,8 +156,8 @@ static struct sealed seal_a_copy(const struct job *job)
 static bool try_to_cut(struct job *job, struct sealed preview)
 {
     struct draft *draft = &job->reader->draft, earlier;
-    if (job->cut_margin_ns >= TIME_LIMIT || preview.detail->count < FEWEST_SLICES_TO_CUT ||
-        !draft_can_split(draft))
+    if (job->cut_margin_ns >= TIME_LIMIT || job->is_surveying ||
+        preview.detail->count < FEWEST_SLICES_TO_CUT || !draft_can_split(draft))
         return false;
     for (size_t op = 0; op < preview.segment->ops.count; op++)
         job->cut_margin_ns =
@@ -187,6 +187,7 @@ static struct run_file file_so_far(const struct job *job, struct sealed last)
         vector_push(&file.segments, last);
     warnings_add_all(&file.warnings, &job->reader->warnings);
     warnings_add_all(&file.warnings, &job->sealing_warnings);
+    note_oversize(job, &file);
     return file;
 }
 
@@ -261,10 +262,12 @@ void job_merge(struct loader *loader, struct job *job, struct block *block)
     vector_each (draft, &reader->closed)
         seal_for_good(job, draft);
     reader->closed.count = 0;
+    keep_within_budget(loader, job);
 
     bool stalled = block->state == STREAM_STALLED;
     bool affordable =
-        stalled || reader->draft.count + reader->draft.edges.count <= MOST_SLICES_TO_PREVIEW;
+        stalled || (reader->draft.count + reader->draft.edges.count <= MOST_SLICES_TO_PREVIEW &&
+                    job->draft_bytes <= loader->options.most_per_file / 3);
     bool is_wanted = loader->options.interactive && !job->is_reload && !job->was_parked &&
                      !job->replaces_another;
     if (check_cut(job) && is_wanted && job->has_news && affordable &&

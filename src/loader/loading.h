@@ -20,7 +20,8 @@ struct entry {
     struct entry *replaces;  /* which stays until this one has something to show */
     struct entry *archive;   /* that holds it */
     struct listing *listing; /* while its own members are being read */
-    bool queued, was_read, is_gone, cannot_reload;
+    bool queued, was_read, is_gone, cannot_reload, awaits_clip;
+    struct span clip;      /* in its own times: what is kept of an oversize file */
     int64_t cut_margin_ns; /* how far events have come late; TIME_LIMIT forbids cuts */
     enum need need;
     uint64_t last_needed;
@@ -51,8 +52,9 @@ struct job {
     int readers, scanners;
     bool merging, input_ended, stalled, drained;
     bool may_park, is_parked, was_parked;
-    bool is_at_rest;    /* finishing would show no more than its preview does */
-    int64_t changed_ns; /* by the wall clock */
+    uint64_t bytes_held; /* draft_bytes, as of the last merge */
+    bool is_at_rest;     /* finishing would show no more than its preview does */
+    int64_t changed_ns;  /* by the wall clock */
 
     /* Owned by whichever worker is opening, merging or finishing. */
     struct reader *reader;
@@ -60,7 +62,9 @@ struct job {
     warning_list sealing_warnings;
     uint64_t merged_bytes;
     int64_t cut, cut_margin_ns, next_preview_ns;
-    bool has_news, cut_too_early;
+    struct span clip;
+    uint64_t draft_bytes, thinned_bytes;
+    bool has_news, cut_too_early, is_surveying;
     atom problem;
 };
 
@@ -121,6 +125,12 @@ void job_read(const struct loader *loader, const struct job *job, struct block *
 void job_merge(struct loader *loader, struct job *job, struct block *block);
 /* Returns false if it is to be parked instead. */
 bool job_finish(struct loader *loader, struct job *job);
+
+/* oversize.c; without the lock */
+void keep_within_budget(const struct loader *loader, struct job *job);
+struct sealed seal_within_budget(const struct job *job, struct draft *draft,
+                                 warning_list *warnings);
+void note_oversize(const struct job *job, struct run_file *file);
 
 /* listing.c: an archive's members, one after the other */
 struct listing *listing_create(struct archive_cursor *cursor, struct source *source);

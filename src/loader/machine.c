@@ -20,6 +20,8 @@ void suit_the_machine(struct loader_options *options)
         options->threads = (int)CLAMP(ceil(allowance.cores), 1, MOST_THREADS);
     if (!options->max_memory)
         options->max_memory = MAX(allowance.free_bytes / 2, (uint64_t)LEAST_BUDGET);
+    if (!options->most_per_file)
+        options->most_per_file = MAX(options->max_memory, (uint64_t)LEAST_BUDGET);
 }
 
 /* Each file that is followed stays open. */

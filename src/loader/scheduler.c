@@ -90,6 +90,7 @@ static struct job *job_create(struct loader *loader, struct entry *entry)
                         .ring = allocate_zeroed(loader->ring_size, sizeof *job->ring),
                         .readers = 1,
                         .changed_ns = entry->found.modified_ns,
+                        .clip = entry->clip,
                         .cut = -TIME_LIMIT,
                         .cut_margin_ns = entry->archive ? TIME_LIMIT : entry->cut_margin_ns};
     /* A file server's clock may be off, so a file that appears later counts as fresh in any case.
@@ -99,6 +100,7 @@ static struct job *job_create(struct loader *loader, struct entry *entry)
     job->may_park = options->follows && !job->is_reload &&
                     wall_clock_ns() - job->changed_ns < options->quiet_ns;
     entry->job = job;
+    entry->awaits_clip = false;
     vector_push(&loader->jobs, job);
     return job;
 }
@@ -113,7 +115,7 @@ static void open_next(struct loader *loader)
     }
     if (entry->is_gone && entry->archive && !entry->was_read)
         enqueue(loader, entry->archive);
-    if (entry->is_gone || (entry->was_read && entry->need == NEED_NONE))
+    if (entry->is_gone || (entry->was_read && entry->need == NEED_NONE && !entry->awaits_clip))
         return;
     struct job *job = job_create(loader, entry);
     pthread_mutex_unlock(&loader->lock);
@@ -190,6 +192,7 @@ static void merge_or_finish(struct loader *loader, struct job *job)
     }
     job->drained = block->state == STREAM_ENDED || job->cut_too_early || job->entry->is_gone;
     job->input_ended |= job->drained;
+    job->bytes_held = job->draft_bytes;
     job->merging = block->ready = false;
     job->next_merge++;
 }
@@ -199,14 +202,20 @@ static bool do_one_task(struct loader *loader)
 {
     struct job *to_merge = NULL, *to_read = NULL;
     size_t flowing = 0;
+    uint64_t held = 0;
+    vector_each (job, &loader->jobs)
+        held += (*job)->bytes_held;
+    bool is_tight = held > loader->options.most_per_file / 2; /* so only the oldest goes on */
     vector_each (job, &loader->jobs) {
+        bool must_wait = is_tight && flowing && !(*job)->stalled;
         flowing += !(*job)->stalled;
         if (!to_merge && can_merge(loader, *job))
             to_merge = *job;
-        if ((!to_read || to_read->stalled) && can_read(loader, *job))
+        if ((!to_read || to_read->stalled) && !must_wait && can_read(loader, *job))
             to_read = *job;
     }
-    bool can_open = loader->queue.count && flowing < (size_t)loader->options.threads;
+    bool can_open =
+        loader->queue.count && flowing < (is_tight ? 1 : (size_t)loader->options.threads);
     bool can_fetch = loader->arguments.waiting && !loader->arguments.running;
     if (!can_fetch && !to_merge && !to_read && !can_open)
         return false;

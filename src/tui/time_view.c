@@ -199,6 +199,7 @@ static void apply_window(struct viewer *viewer, const char *text)
         return;
     }
     viewer->time.marking = MARK_NONE;
+    loader_clip(viewer->loader, viewer->run, window);
     time_jump(viewer, window);
 }
 

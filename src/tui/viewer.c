@@ -84,6 +84,14 @@ static void give_up(struct viewer *viewer, int exit_status, const char *why)
     viewer->quitting = true;
 }
 
+static void mention_oversize(struct viewer *viewer)
+{
+    vector_each (file, &viewer->run->files)
+        if (file->is_oversize)
+            viewer_say(viewer, BAD,
+                       "Too large for the memory limit. Press : and type a window to load it.");
+}
+
 /* Ranks and windows can be judged only once all is read. */
 static void apply_options(struct viewer *viewer)
 {
@@ -111,10 +119,14 @@ static void apply_options(struct viewer *viewer)
         if (viewer->shown[worker])
             vector_push(&viewer->chosen_workers, run->workers.items[worker].name);
     choose_shown(viewer);
-    if (options->window && window_parse(run, viewer->shown, options->window, &window, &error))
+    if (options->window && window_parse(run, viewer->shown, options->window, &window, &error)) {
+        loader_clip(viewer->loader, run, window);
         time_show(viewer, window);
-    else if (options->window)
+    } else if (options->window) {
         give_up(viewer, 2, error.message);
+    } else {
+        mention_oversize(viewer);
+    }
 }
 
 static const struct screen *fitting_screen(const struct viewer *viewer)

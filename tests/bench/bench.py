@@ -1,59 +1,179 @@
-"""Whole-process ratios against peers, side by side: bench.py BUILD_FOLDER [TRACE.json]"""
+"""Each speed and memory figure, beside its peer: bench.py BUILD_FOLDER [GROUP...]
+
+docs/performance.md names the groups and the variables that choose inputs and peers.
+"""
+import json
 import os
+import shutil
 import statistics
 import subprocess
 import sys
-import tempfile
-import time
-from dataclasses import dataclass
 from pathlib import Path
 
 import inputs
+from live import bench_live
+from measure import ratio_row, row, run_once, side_by_side
+from terminal import Viewer
 
-ROUNDS = 5
-TESTDATA = Path(__file__).resolve().parents[2] / "testdata"
-
-
-@dataclass
-class Cost:
-    seconds: float
-    peak_bytes: int
-
-
-def run_once(command: list[str]) -> Cost:
-    with tempfile.NamedTemporaryFile("r") as usage:
-        # A child of this process would start from its peak memory; one of time(1) does not.
-        timed = ["/usr/bin/time", "-f", "%M", "-o", usage.name, *command]
-        began = time.perf_counter()
-        subprocess.run(timed, stdout=subprocess.DEVNULL, check=True)
-        return Cost(time.perf_counter() - began, int(usage.read()) * 1024)
+HERE = Path(__file__).resolve().parent
+SEED = min((HERE.parents[1] / "testdata").glob("demo/rank0*"))
+BUILD = Path(sys.argv[1]).resolve()
+PROFTOP = str(BUILD / "proftop")
+FOLDER = Path(os.environ.get("BENCH_INPUTS") or BUILD / "bench-inputs")
+PYTHON = os.environ.get("BENCH_PYTHON") or sys.executable
+MEGABYTES = {"small": 250, "large": 1100, "huge": 11000}
+ZOOM_KEYS = "wwwwwwddddwwwwaaaassssddssssss"
 
 
-def side_by_side(*commands: list[str]) -> list[Cost]:
-    """Medians of rounds that take turns, so that a busy machine slows all alike."""
-    rounds = [[run_once(command) for command in commands] for _ in range(ROUNDS)]
-    return [
-        Cost(statistics.median(c.seconds for c in costs), max(c.peak_bytes for c in costs))
-        for costs in zip(*rounds)
-    ]
+def trace(name: str) -> str:
+    path = FOLDER / f"{name}.json"
+    if not path.exists():
+        inputs.write_long(SEED, MEGABYTES[name], path)
+    return str(path)
 
 
-def main() -> None:
-    build = Path(sys.argv[1]).resolve()
-    with tempfile.TemporaryDirectory() as scratch:
-        trace = Path(sys.argv[2] if len(sys.argv) > 2 else f"{scratch}/trace.json")
-        if len(sys.argv) < 3:
-            inputs.write_long(min(TESTDATA.glob("demo/rank0*")), 250, trace)
-        size = trace.stat().st_size
-        ours, tree = side_by_side(
-            [f"{build}/proftop", "ops", str(trace)],
-            [f"{build}/tests/bench/cjson-parse", str(trace)]
-        )
-    print(f"{size / 1e6:.0f} MB, {len(os.sched_getaffinity(0))} cores, median of {ROUNDS}")
-    for name, cost in (("proftop ops", ours), ("cJSON_Parse", tree)):
-        print(f"{name}  {cost.seconds:6.3f} s  {cost.peak_bytes / size:5.2f} of the file in memory")
-    print(f"proftop is {tree.seconds / ours.seconds:.1f} times as fast")
+def gzipped(path: str) -> str:
+    if not os.path.exists(f"{path}.gz"):
+        subprocess.run(["gzip", "-kf", path], check=True)
+    return f"{path}.gz"
 
+
+def label(path: str) -> str:
+    return f"{Path(path).stem} ({os.path.getsize(path) / 1e6:,.0f} MB)"
+
+
+def ask(command: str, path: str) -> dict:
+    return json.loads(subprocess.check_output([PROFTOP, command, path, "--format", "json"]))
+
+
+def slice_count(path: str) -> int:
+    return ask("info", path)["slices"]
+
+
+def can_import(module: str) -> bool:
+    found = subprocess.run([PYTHON, "-c", f"import {module}"], capture_output=True).returncode == 0
+    if not found:
+        row(module, "left out: BENCH_PYTHON names no Python that has it")
+    return found
+
+
+def build_simdjson_peer() -> str | None:
+    peer = str(FOLDER / "simdjson-read")
+    command = ["c++", "-std=c++17", "-O3", "-march=native", "-DNDEBUG", "-o", peer,
+               str(HERE / "simdjson_read.cpp"), "-lsimdjson"]
+    if os.path.exists(peer) or shutil.which("c++") and subprocess.run(command).returncode == 0:
+        return peer
+    row("simdjson", "left out: it needs g++ and libsimdjson-dev")
+    return None
+
+
+def bench_json() -> None:
+    simdjson, perfetto = build_simdjson_peer(), shutil.which("trace_processor_shell")
+    for path in (trace("small"), trace("large"), *map(str, FOLDER.glob("other*.json"))):
+        ops = [PROFTOP, "ops", path]
+        if simdjson:
+            ratio_row(f"ops / simdjson, {label(path)}", *side_by_side(ops, [simdjson, path]), 0.5)
+        packed = gzipped(path)
+        ratio_row(f"ops / gzip -dc, {label(path)}",
+                  *side_by_side([PROFTOP, "ops", packed], ["gzip", "-dc", packed], rounds=3), 0.4)
+        ratio_row(f"report / ops, {label(path)}",
+                  *side_by_side([PROFTOP, "report", path], ops), 1.5)
+    ops = [PROFTOP, "ops", trace("small")]
+    ratio_row("ops / cJSON_Parse, small",
+              *side_by_side(ops, [f"{BUILD}/tests/bench/cjson-parse", ops[2]], rounds=1))
+    if perfetto:
+        ratio_row("ops / Perfetto, small",
+                  *side_by_side(ops, [perfetto, "-Q", "select 1", ops[2]], rounds=3))
+
+
+def bench_scalars() -> None:
+    path = FOLDER / "events.out.tfevents.1.bench"
+    if not path.exists():
+        inputs.write_scalars(1_000_000, path)
+    if can_import("tensorboard"):
+        program = ("import sys; from tensorboard.backend.event_processing import event_accumulator"
+                   " as e; e.EventAccumulator(sys.argv[1], {'scalars': 0}).Reload()")
+        ratio_row("scalars / EventAccumulator, a million points",
+                  *side_by_side([PROFTOP, "scalars", str(path)],
+                                [PYTHON, "-c", program, str(path)], rounds=1), 0.02)
+
+
+def bench_xplane() -> None:
+    if not (FOLDER / "jax").exists():
+        if not can_import("jax"):
+            return
+        subprocess.run([PYTHON, str(HERE / "jax_trace.py"), str(FOLDER / "jax")], check=True)
+    paths = [str(next(FOLDER.glob("jax/**/*.xplane.pb"))), trace("small")]
+    costs = side_by_side(*([PROFTOP, "ops", path] for path in paths))
+    plane, text = (slice_count(path) / cost.seconds / 1e6 for path, cost in zip(paths, costs))
+    row("million slices a second, XPlane / JSON", f"{plane:.2f} / {text:.2f} = {plane / text:.2f}",
+        "at least 1", plane >= text)
+
+
+def bench_keys(path: str, most_ms: float) -> float:
+    """Returns the p95 of a key."""
+    slices = slice_count(path)
+    with Viewer([PROFTOP, path, "--no-follow"]) as viewer:
+        paint, first, loaded = viewer.wait_for(b"proftop"), viewer.wait_for(b"Calls"), viewer.settle()
+        frames = [viewer.press(key) for key in ZOOM_KEYS * 2]
+        idle, peak = viewer.press("", 1)[1], viewer.memory("VmHWM") / slices
+    p95 = statistics.quantiles([seconds * 1e3 for seconds, _ in frames], n=20)[-1]
+    sent = statistics.median(size for key, (_, size) in zip(ZOOM_KEYS * 2, frames) if key in "ws")
+    row(f"viewer, {label(path)}", f"first slices {first:.2f} s, loaded {loaded:.2f} s")
+    row("  first paint", f"{paint * 1e3:.0f} ms", "under 100", paint < 0.1)
+    row(f"  peak memory, {slices:,} slices", f"{peak:.1f} bytes a slice", "at most 64", peak <= 64)
+    row("  key to frame, p95", f"{p95:.1f} ms", f"under {most_ms:.1f}", p95 < most_ms)
+    row("  bytes for a zoom, median", f"{sent:.0f}", "under 12,000", sent < 12000)
+    row("  bytes when idle", str(idle), "none", not idle)
+    return p95
+
+
+def bench_viewer() -> None:
+    bench_keys(trace("large"), 1000 / 60)
+    length_ms = (info := ask("info", trace("large")))["end_ns"] // 10**6 - info["start_ns"] // 10**6
+    with Viewer([PROFTOP, gzipped(trace("large")), "--no-follow"]) as viewer:
+        viewer.settle()
+        waits = []
+        for tenth in (9, 1, 5, 7, 3):
+            viewer.press(f":{length_ms * tenth // 10}ms..+200ms\r/aunch", 0.3)
+            waits.append(viewer.press("\r", 0.5)[0])
+            viewer.press("\x1b")
+    row("a slice's args in large, gzipped, worst of 5", f"{max(waits) * 1e3:.0f} ms", "under 100",
+        max(waits) < 0.1)
+
+
+def bench_huge() -> None:
+    huge, large = trace("huge"), trace("large")
+    ratio_row("ops, huge / large",
+              *side_by_side([PROFTOP, "ops", huge], [PROFTOP, "ops", large], rounds=3), 11)
+    bench_keys(huge, 2 * bench_keys(large, 1000 / 60))
+
+
+def bench_ranks() -> None:
+    run = FOLDER / "ranks"
+    if not run.exists():
+        inputs.write_ranks(SEED, 256, 15, run)
+    cost = run_once([PROFTOP, "report", str(run), "--max-memory", "256M"])
+    row("report, 256 ranks of 15 MB, --max-memory 256M",
+        f"{cost.seconds:.1f} s, {cost.peak_bytes / 2**20:.0f} MiB", "at most 256",
+        cost.peak_bytes <= 256 << 20)
+    with Viewer([PROFTOP, str(run), "--max-memory", "256M", "--no-follow"]) as viewer:
+        viewer.settle()
+        viewer.press("4")
+        viewer.settle()
+        peak = viewer.memory("VmHWM")
+    row("  the Ranks screen", f"{peak / 2**20:.0f} MiB", "at most 256", peak <= 256 << 20)
+
+
+GROUPS = {"json": bench_json, "scalars": bench_scalars, "xplane": bench_xplane,
+          "viewer": bench_viewer, "ranks": bench_ranks, "huge": bench_huge,
+          "live": lambda: bench_live(PROFTOP, FOLDER, SEED)}
 
 if __name__ == "__main__":
-    main()
+    FOLDER.mkdir(exist_ok=True)
+    print(f"{len(os.sched_getaffinity(0))} cores")
+    for group in sys.argv[2:] or GROUPS:
+        if group == "huge" and not sys.argv[2:] and shutil.disk_usage(FOLDER).free < 30e9:
+            row("huge", "left out: under 30 GB of disk is free")
+        else:
+            GROUPS[group]()

@@ -5,6 +5,8 @@
 """
 import gzip
 import json
+import re
+import struct
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -67,6 +69,47 @@ def write_wide(seed: Path, ranks: int, devices: int, out: Path) -> None:
         info = {"rank": rank, "world_size": ranks}
         text = json.dumps({**trace, "distributedInfo": info, "traceEvents": events})
         (out / f"rank{rank}.json.gz").write_bytes(gzip.compress(text.encode(), 1))
+
+
+def write_ranks(seed: Path, ranks: int, megabytes: int, out: Path) -> None:
+    out.mkdir()
+    write_long(seed, megabytes, out / "rank0.json")
+    text = (out / "rank0.json").read_bytes()
+    for rank in range(ranks):
+        info = b'"rank": %d, "world_size": %d' % (rank, ranks)
+        own = re.sub(rb'"rank": ?0, ?"world_size": ?\d+', info, text, count=1)
+        (out / f"rank{rank}.json").write_bytes(own)
+
+
+def crc_table() -> list[int]:
+    table = list(range(256))
+    for _ in range(8):
+        table = [crc >> 1 ^ (0x82F63B78 if crc & 1 else 0) for crc in table]
+    return table
+
+
+def write_scalars(points: int, out: Path) -> None:
+    """A TensorBoard event file with ten tags, as PyTorch's SummaryWriter lays it out."""
+    table = crc_table()
+
+    def checked(data: bytes) -> bytes:
+        crc = 0xFFFFFFFF
+        for byte in data:
+            crc = table[(crc ^ byte) & 255] ^ crc >> 8
+        crc ^= 0xFFFFFFFF
+        return data + struct.pack("<I", ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF)
+
+    def record(time: float, fields: bytes) -> bytes:
+        event = b"\x09" + struct.pack("<d", time) + fields
+        return checked(struct.pack("<Q", len(event))) + checked(event)
+
+    with out.open("wb") as file:
+        file.write(record(1.7e9, b"\x1a\x0dbrain.Event:2"))
+        for point in range(points):
+            step = point // 10
+            varint = bytes([step & 127 | 128, step >> 7 & 127 | 128, step >> 14])
+            value = b"\x0a\x05loss%d\x15" % (point % 10) + struct.pack("<f", 1 / (step + 1))
+            file.write(record(1.7e9 + step, b"\x10" + varint + b"\x2a\x0e\x0a\x0c" + value))
 
 
 if __name__ == "__main__":

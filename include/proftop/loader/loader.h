@@ -10,10 +10,11 @@ enum sampling { SAMPLE_IF_FITTING, SAMPLE_ALWAYS, SAMPLE_NEVER };
 struct loader_options {
     const char *const *paths;
     size_t path_count;
-    int threads;         /* 0 suits the machine */
-    uint64_t max_memory; /* for slices; 0 suits the machine */
-    size_t block_size;   /* 0 for the default */
-    atom step_name;      /* of an op that marks steps; optional */
+    int threads;            /* 0 suits the machine */
+    uint64_t max_memory;    /* for slices; 0 suits the machine */
+    uint64_t most_per_file; /* 0 follows max_memory */
+    size_t block_size;      /* 0 for the default */
+    atom step_name;         /* of an op that marks steps; optional */
     bool keeps_only_summaries;
     bool rereads_pipes; /* as when interactive */
     enum sampling sampling;
@@ -55,6 +56,9 @@ struct run *loader_snapshot(struct loader *loader);
  * Parts that the window cuts come back at any cost, and others in `drawn` while there is room. */
 void loader_focus(struct loader *loader, const struct run *run, struct scope scope,
                   struct span drawn);
+
+/* Has oversize files read again for this window. False if none is. */
+bool loader_clip(struct loader *loader, const struct run *run, struct span window);
 
 /* Waits until all of the window's slices are in memory, whatever the budget. */
 struct run *loader_snapshot_whole(struct loader *loader, struct span window);

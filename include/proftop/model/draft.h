@@ -92,3 +92,8 @@ void draft_take_series(struct draft *draft, struct draft *taken);
 void draft_split(struct draft *draft, int64_t time, struct draft *earlier);
 /* The same for all times, with unrecorded time after it. It must have no links. */
 void draft_take_timeline(struct draft *draft, struct draft *taken);
+
+/* About what its timeline takes while it is sealed. */
+uint64_t draft_sealed_bytes(const struct draft *draft);
+/* Drops what lies outside `kept`, but leaves `times` alone. NO_SPAN keeps the steps and no more. */
+void draft_thin(struct draft *draft, struct span kept);
