@@ -11,7 +11,7 @@ enum {
     DEEPEST_ARCHIVE = 4,
     FEWEST_SLICES_TO_CUT = 4096,
     FEWEST_POINTS_TO_CUT = 32768,
-    MOST_SLICES_TO_PREVIEW = 2 << 20, /* a preview is a copy */
+    MOST_SLICES_TO_PREVIEW = 192 << 10, /* a preview is a copy, and stays until the file ends */
     PREVIEW_COST_SHARE = 10,
 };
 
@@ -231,6 +231,7 @@ static void show_preview(struct loader *loader, struct job *job, bool has_caught
                                                   : "it holds nothing to show yet");
     publish_with_notes(loader, job, file);
     job->has_news = false;
+    job->was_previewed = true;
     job->next_preview_ns = began + MAX(job->drained ? 0 : FIRST_PREVIEW_DELAY_NS,
                                        (monotonic_ns() - began) * PREVIEW_COST_SHARE);
 }
@@ -249,6 +250,20 @@ static bool check_cut(struct job *job)
     return false;
 }
 
+/* A large file shows its beginning as soon as a preview's worth of it is read. */
+static bool preview_is_due(const struct loader *loader, const struct job *job, bool stalled)
+{
+    size_t count = job->reader->draft.count + job->reader->draft.edges.count;
+    if (!loader->options.interactive || job->is_reload || job->was_parked ||
+        job->replaces_another || !job->has_news)
+        return false;
+    if (!stalled && count > MOST_SLICES_TO_PREVIEW)
+        return false;
+    return monotonic_ns() >= job->next_preview_ns ||
+           (!job->was_previewed && count > MOST_SLICES_TO_PREVIEW * 2 / 3 &&
+            source_progress(job->source) < job->found.size / 3);
+}
+
 void job_merge(struct loader *loader, struct job *job, struct block *block)
 {
     struct reader *reader = job->reader;
@@ -265,13 +280,7 @@ void job_merge(struct loader *loader, struct job *job, struct block *block)
     keep_within_budget(loader, job);
 
     bool stalled = block->state == STREAM_STALLED;
-    bool affordable =
-        stalled || (reader->draft.count + reader->draft.edges.count <= MOST_SLICES_TO_PREVIEW &&
-                    job->draft_bytes <= loader->options.most_per_file / 3);
-    bool is_wanted = loader->options.interactive && !job->is_reload && !job->was_parked &&
-                     !job->replaces_another;
-    if (check_cut(job) && is_wanted && job->has_news && affordable &&
-        block->state != STREAM_ENDED && monotonic_ns() >= job->next_preview_ns)
+    if (check_cut(job) && block->state != STREAM_ENDED && preview_is_due(loader, job, stalled))
         show_preview(loader, job, stalled);
 }
 

@@ -64,7 +64,7 @@ struct job {
     int64_t cut, cut_margin_ns, next_preview_ns;
     struct span clip;
     uint64_t draft_bytes, thinned_bytes;
-    bool has_news, cut_too_early, is_surveying;
+    bool has_news, was_previewed, cut_too_early, is_surveying;
     atom problem;
 };
 

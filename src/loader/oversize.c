@@ -2,7 +2,6 @@
  * chosen it is read again, and what lies near that window is kept. */
 #include "loading.h"
 
-#include <proftop/base/sort.h>
 #include <proftop/base/units.h>
 
 void keep_within_budget(const struct loader *loader, struct job *job)
@@ -59,12 +58,10 @@ void note_oversize(const struct job *job, struct run_file *file)
 /* A launch and its kernel may lie on either side of the window's edge, but not a step apart. */
 static int64_t margin_for(const struct segment *segment)
 {
-    VECTOR(int64_t) lengths = {0};
+    int64_t all_ns = 0, count = (int64_t)segment->steps.count;
     vector_each (step, &segment->steps)
-        vector_push(&lengths, span_length(step->span));
-    int64_t margin = lengths.count ? median_of(lengths.items, lengths.count) : NS_PER_SECOND / 4;
-    vector_free(&lengths);
-    return MIN(margin, TIME_LIMIT / 4);
+        all_ns = add_durations(all_ns, span_length(step->span));
+    return count ? MIN(all_ns / count, TIME_LIMIT / 4) : NS_PER_SECOND / 4;
 }
 
 bool loader_clip(struct loader *loader, const struct run *run, struct span window)

@@ -32,7 +32,7 @@ static int64_t process_of(const struct draft *draft, uint32_t slice)
 }
 
 /* Ids repeat in joined traces, so work goes to the latest launch that does not start after it. */
-static void match_by_id(struct draft *draft, link_list *links)
+void match_launches(struct draft *draft, link_list *links)
 {
     sort_correlations(draft->launches.items, draft->launches.count, draft);
     sort_correlations(draft->launched.items, draft->launched.count, draft);
@@ -79,11 +79,12 @@ static void credit_whole_process(const struct draft *draft, launch_list *launche
     }
 }
 
-int64_t *attribute_launches(struct draft *draft, const struct nesting *nesting, link_list *links)
+int64_t *attribute_launches(struct draft *draft, const struct nesting *nesting,
+                            const link_list *links)
 {
     int64_t *amounts = allocate_zeroed(draft->count, sizeof *amounts);
     launch_list launches = {0};
-    match_by_id(draft, links);
+
     vector_each (link, links) {
         if (draft->ops.items[draft->op[link->to]].side != SIDE_DEVICE)
             continue;

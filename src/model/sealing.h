@@ -16,8 +16,11 @@ struct nesting {
 struct nesting nest_slices(struct draft *draft, struct detail *detail, warning_list *warnings);
 void merge_only_children(struct draft *draft, struct nesting *nesting);
 
-/* Adds the launch links, and returns each slice's amount. */
-int64_t *attribute_launches(struct draft *draft, const struct nesting *nesting, link_list *links);
+/* Returns each slice's amount. */
+int64_t *attribute_launches(struct draft *draft, const struct nesting *nesting,
+                            const link_list *links);
+/* Frees the correlations, so calling it before nesting keeps the peak low. */
+void match_launches(struct draft *draft, link_list *links);
 /* After the layout. The points' slices must be final positions. */
 void link_flows(struct draft *draft, struct detail *detail);
 void index_links(struct detail *detail);

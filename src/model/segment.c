@@ -61,6 +61,7 @@ struct sealed segment_seal(struct draft *draft, warning_list *warnings)
     segment->references = detail->references = 1;
 
     pair_edges(draft, &detail->rare, warnings);
+    match_launches(draft, &detail->links_by_source);
     struct nesting nesting = nest_slices(draft, detail, warnings);
     summarise_times(segment, draft);
     summarise_activity(segment, draft, nesting.order);
