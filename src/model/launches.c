@@ -26,9 +26,17 @@ static bool launch_before(const struct launch *a, const struct launch *b, const 
 DEFINE_SORT(sort_correlations, struct correlation, correlation_before)
 DEFINE_SORT(sort_launches, struct launch, launch_before)
 
-static int64_t process_of(const struct draft *draft, uint32_t slice)
+static int64_t process_of(const struct draft *draft, const struct detail *detail, uint32_t slice)
 {
-    return draft->tracks.items[draft->track[slice]].process;
+    size_t low = 0, high = draft->tracks.count;
+    while (high - low > 1) {
+        size_t middle = low + (high - low) / 2;
+        if (detail->lane_starts.items[draft->tracks.items[middle].first_lane] <= slice)
+            low = middle;
+        else
+            high = middle;
+    }
+    return draft->tracks.items[low].process;
 }
 
 /* Ids repeat in joined traces, so work goes to the latest launch that does not start after it. */
@@ -64,45 +72,53 @@ static int64_t launched_before(const launch_list *launches, int64_t process, int
     return low ? launches->items[low - 1].device_ns : 0;
 }
 
-static void credit_whole_process(const struct draft *draft, launch_list *launches, int64_t *amounts)
+static void credit_whole_process(const struct draft *draft, struct detail *detail,
+                                 launch_list *launches)
 {
     sort_launches(launches->items, launches->count, NULL);
     int64_t sum = 0;
     vector_each (launch, launches)
         launch->device_ns = sum = add_durations(sum, launch->device_ns);
-    for (uint32_t slice = 0; slice < draft->count; slice++) {
-        if (draft->ops.items[draft->op[slice]].owns_all_launches) {
-            int64_t process = process_of(draft, slice);
-            amounts[slice] = launched_before(launches, process, draft->end[slice]) -
-                             launched_before(launches, process, draft->start[slice]);
+    for (uint32_t slice = 0; slice < detail->count; slice++) {
+        if (draft->ops.items[detail->op[slice]].owns_all_launches) {
+            int64_t process = process_of(draft, detail, slice);
+            detail->amount[slice] = launched_before(launches, process, detail->end[slice]) -
+                                    launched_before(launches, process, detail->start[slice]);
         }
     }
 }
 
-int64_t *attribute_launches(struct draft *draft, const struct nesting *nesting,
-                            const link_list *links)
+/* A child lies in a later lane than its parent. A merged slice's children skip it. */
+static void credit_ancestors(struct detail *detail)
 {
-    int64_t *amounts = allocate_zeroed(draft->count, sizeof *amounts);
-    launch_list launches = {0};
+    int64_t *amounts = detail->amount;
+    for (size_t slice = detail->count; slice-- > 0;) {
+        uint32_t parent = detail->parent[slice];
+        if (parent != NO_INDEX)
+            amounts[parent] = add_durations(amounts[parent], amounts[slice]);
+    }
+    for (size_t slice = 0; slice < detail->count; slice++)
+        if (detail->where[slice] & WHERE_MERGED)
+            amounts[slice] = amounts[detail->parent[slice]];
+}
 
-    vector_each (link, links) {
-        if (draft->ops.items[draft->op[link->to]].side != SIDE_DEVICE)
+void attribute_launches(const struct draft *draft, struct detail *detail)
+{
+    int64_t *amounts = detail->amount = allocate_zeroed(detail->count, sizeof *amounts);
+    launch_list launches = {0};
+    vector_each (link, &detail->links_by_source) {
+        if (draft->ops.items[detail->op[link->to]].side != SIDE_DEVICE)
             continue;
-        int64_t length = draft->end[link->to] - draft->start[link->to];
+        int64_t length = span_length(slice_span(detail, link->to));
         amounts[link->from] = add_durations(amounts[link->from], length);
-        vector_push(&launches, (struct launch){process_of(draft, link->from),
-                                               draft->start[link->from], length});
+        vector_push(&launches, (struct launch){process_of(draft, detail, link->from),
+                                               detail->start[link->from], length});
     }
     if (launches.count) {
-        for (size_t i = draft->count; i-- > 0;) {
-            uint32_t slice = nesting->order[i], parent = nesting->parent[slice];
-            if (parent != NO_INDEX)
-                amounts[parent] = add_durations(amounts[parent], amounts[slice]);
-        }
-        credit_whole_process(draft, &launches, amounts);
+        credit_ancestors(detail);
+        credit_whole_process(draft, detail, &launches);
     }
     vector_free(&launches);
     vector_each (size, &draft->sizes)
         amounts[size->slice] = size->bytes;
-    return amounts;
 }

@@ -16,9 +16,8 @@ struct nesting {
 struct nesting nest_slices(struct draft *draft, struct detail *detail, warning_list *warnings);
 void merge_only_children(struct draft *draft, struct nesting *nesting);
 
-/* Returns each slice's amount. */
-int64_t *attribute_launches(struct draft *draft, const struct nesting *nesting,
-                            const link_list *links);
+/* Fills in the amounts. It runs on laid-out slices, when the memory of nesting is free again. */
+void attribute_launches(const struct draft *draft, struct detail *detail);
 /* Frees the correlations, so calling it before nesting keeps the peak low. */
 void match_launches(struct draft *draft, link_list *links);
 /* After the layout. The points' slices must be final positions. */

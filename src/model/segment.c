@@ -29,7 +29,7 @@ static void lay_out(struct detail *detail, struct draft *draft, struct nesting *
     detail->start = rearrange(draft->start, sizeof *detail->start, position, count);
     detail->end = rearrange(draft->end, sizeof *detail->end, position, count);
     detail->where = rearrange(draft->where, sizeof *detail->where, position, count);
-    detail->amount = rearrange(detail->amount, sizeof *detail->amount, position, count);
+
     draft->start = draft->end = NULL;
     draft->op = draft->track = NULL;
     draft->where = NULL;
@@ -38,6 +38,8 @@ static void lay_out(struct detail *detail, struct draft *draft, struct nesting *
     vector_each (point, &draft->flow_points)
         if (point->slice != NO_INDEX)
             point->slice = position[point->slice];
+    vector_each (size, &draft->sizes)
+        size->slice = position[size->slice];
     free(nesting->position);
 }
 
@@ -65,10 +67,11 @@ struct sealed segment_seal(struct draft *draft, warning_list *warnings)
     struct nesting nesting = nest_slices(draft, detail, warnings);
     summarise_times(segment, draft);
     summarise_activity(segment, draft, nesting.order);
-    detail->amount = attribute_launches(draft, &nesting, &detail->links_by_source);
+
     merge_only_children(draft, &nesting);
     lay_out(detail, draft, &nesting);
 
+    attribute_launches(draft, detail);
     link_flows(draft, detail);
     index_links(detail);
     lane_index_build(detail);

@@ -135,7 +135,7 @@ def bench_viewer() -> None:
         viewer.settle()
         waits = []
         for tenth in (9, 1, 5, 7, 3):
-            viewer.press(f":{length_ms * tenth // 10}ms..+200ms\r/aunch", 0.3)
+            viewer.press(f":{length_ms * tenth // 10}ms..+200ms\r/aunch\r", 0.3)
             waits.append(viewer.press("\r", 0.5)[0])
             viewer.press("\x1b")
     row("a slice's args in large, gzipped, worst of 5", f"{max(waits) * 1e3:.0f} ms", "under 100",
