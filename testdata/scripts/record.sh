@@ -29,6 +29,19 @@ record_demo() {
     gzip -9n demo/proftop.*.json
 }
 
+record_planted() {
+    for fault in clean loader outlier leak; do
+        python plant.py "planted/$fault" "$fault"
+    done
+    WORLD_SIZE=2 RANK=1 python plant.py planted/rank rank &
+    WORLD_SIZE=2 RANK=0 python plant.py planted/rank rank
+    wait
+    # Each trace names the temporary file that it was first written to.
+    gunzip planted/*/*.gz
+    sed -i -E 's#("traceName": ")[^"]*#\1trace.json#' planted/*/*.json
+    gzip -9n planted/*/*.json
+}
+
 record_scalars() { python tensorboard_logs.py torch; }
 record_keras() { python tensorboard_logs.py keras && mv keras.json "$testdata/answers"; }
 record_jax() { python tensorboard_logs.py jax && mv jax.json "$testdata/answers"; }
