@@ -121,14 +121,17 @@ AM_TESTS_ENVIRONMENT = export TESTDATA='$(abs_srcdir)/testdata' PROFTOP='$(abs_b
 tests_unit_tests_CFLAGS = $(COMMON_CFLAGS) $(CMOCKA_CFLAGS)
 tests_unit_tests_LDADD = $(LDADD) $(CMOCKA_LIBS)
 tests_unit_tests_SOURCES = \
-	tests/support/driver.c tests/support/driver.h tests/support/files.c tests/support/main.c \
-	tests/support/random.h tests/support/random_trace.c tests/support/random_trace.h \
-	tests/support/runs.c tests/support/testing.h \
+	tests/support/driver.c tests/support/driver.h tests/support/files.c tests/support/job.c \
+	tests/support/job.h tests/support/main.c tests/support/random.h \
+	tests/support/random_trace.c tests/support/random_trace.h tests/support/runs.c \
+	tests/support/testing.h \
 	tests/unit/archive_test.c tests/unit/base_test.c tests/unit/chrome_test.c \
-	tests/unit/cli_test.c tests/unit/follow_test.c tests/unit/index_test.c \
+	tests/unit/cli_test.c tests/unit/diff_test.c tests/unit/export_test.c \
+	tests/unit/findings_test.c tests/unit/follow_test.c tests/unit/index_test.c \
 	tests/unit/io_test.c tests/unit/loader_test.c tests/unit/metrics_test.c \
-	tests/unit/producers_test.c tests/unit/pytorch_test.c tests/unit/sampler_test.c \
-	tests/unit/scanner_test.c tests/unit/tensorboard_test.c tests/unit/timeline_test.c \
+	tests/unit/producers_test.c tests/unit/pytorch_test.c tests/unit/ranks_test.c \
+	tests/unit/sampler_test.c tests/unit/scanner_test.c tests/unit/screens_test.c \
+	tests/unit/steps_test.c tests/unit/tensorboard_test.c tests/unit/timeline_test.c \
 	tests/unit/window_test.c tests/unit/xplane_test.c
 
 tests_scanners_CFLAGS = $(COMMON_CFLAGS)

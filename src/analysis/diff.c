@@ -3,6 +3,8 @@
 #include <proftop/base/sort.h>
 
 #include <inttypes.h>
+#include <math.h>
+#include <string.h>
 
 static int64_t change_of(const struct op_change *op)
 {
@@ -34,6 +36,20 @@ static void add_ops(struct diff *diff, struct map *index, const struct run *run,
     }
     op_table_free(&table);
     op_labels_free(&labels);
+}
+
+/* Or one label would be both new and vanished, as when a loader gains workers. */
+static void tell_namesakes_apart(struct diff *diff)
+{
+    struct map uses = {0};
+    vector_each (op, &diff->ops) {
+        struct map_key key = {op->side, op->label, 0};
+        map_put(&uses, key, map_get(&uses, key) == NO_INDEX ? 1 : 2);
+    }
+    vector_each (op, &diff->ops)
+        if (op->side == SIDE_HOST && map_get(&uses, (struct map_key){op->side, op->label, 0}) == 2)
+            op->label = op->name;
+    map_free(&uses);
 }
 
 static struct phrase hardware_of(const struct run *run)
@@ -76,13 +92,18 @@ struct phrase format_change(int64_t before_ns, int64_t after_ns)
 
 double diff_slowdown(const struct diff *diff)
 {
-    return (double)diff->steps[AFTER].median_ns / (double)MAX(diff->steps[BEFORE].median_ns, 1) - 1;
+    int64_t before_ns = diff->steps[BEFORE].median_ns;
+    return (double)(diff->steps[AFTER].median_ns - before_ns) / (double)MAX(before_ns, 1);
 }
 
 static atom verdict_on(const struct diff *diff)
 {
     const int64_t *before = diff->steps[BEFORE].parts, *after = diff->steps[AFTER].parts;
     double slowdown = diff_slowdown(diff);
+    if (fabs(slowdown) < 0.0005)
+        return atom_printf("%s as long as before, %s.",
+                           diff->has_steps ? "Steps are" : "The capture is",
+                           format_duration(diff->steps[AFTER].median_ns).text);
     int sign = slowdown < 0 ? -1 : 1;
     enum step_part most = PART_COMPUTE;
     for (enum step_part part = 0; part < STEP_PARTS; part++)
@@ -91,8 +112,11 @@ static atom verdict_on(const struct diff *diff)
     bool is_idle = most >= IDLE_FOR_INPUT && most <= IDLE_UNTRACED;
     struct phrase compute = {""};
     if (most != PART_COMPUTE && diff->steps[AFTER].has_devices)
-        compute = phrase_printf("; device compute is %s",
-                                format_change(before[PART_COMPUTE], after[PART_COMPUTE]).text);
+        compute =
+            phrase_printf("; device compute is %s",
+                          before[PART_COMPUTE] == after[PART_COMPUTE]
+                              ? "unchanged"
+                              : format_change(before[PART_COMPUTE], after[PART_COMPUTE]).text);
     return atom_printf(
         "%s %.1f %% %s, %s against %s. Most of that is %s%s (%s)%s.",
         diff->has_steps ? "Steps are" : "The capture is", 100 * sign * slowdown,
@@ -109,9 +133,7 @@ struct diff diff_of(const struct run *const runs[2], const struct scope scopes[2
                                    step_table_of(runs[AFTER], scopes[AFTER])};
     diff.has_steps = tables[BEFORE].has_markers && tables[AFTER].has_markers &&
                      tables[BEFORE].rows.count && tables[AFTER].rows.count;
-    if (tables[BEFORE].has_markers != tables[AFTER].has_markers)
-        warn(&diff.warnings, NO_OFFSET,
-             "only one side marks steps, so a step is compared with a whole capture");
+    bool are_alike = tables[BEFORE].has_markers == tables[AFTER].has_markers;
     for (int which = BEFORE; which <= AFTER; which++) {
         diff.steps[which] = summarise_steps(&tables[which], NO_INDEX);
         add_ops(&diff, &index, runs[which], scopes[which], which,
@@ -119,11 +141,16 @@ struct diff diff_of(const struct run *const runs[2], const struct scope scopes[2
         step_table_free(&tables[which]);
     }
     map_free(&index);
+    tell_namesakes_apart(&diff);
     sort_changes(diff.ops.items, diff.ops.count, NULL);
     add_doubts(&diff, runs);
-    diff.verdict = diff.steps[BEFORE].count && diff.steps[AFTER].count
-                       ? verdict_on(&diff)
-                       : atom_from("A side has no timeline to compare.");
+    bool have_timelines = diff.steps[BEFORE].count && diff.steps[AFTER].count;
+    diff.is_comparable = have_timelines && are_alike;
+    diff.verdict =
+        diff.is_comparable ? verdict_on(&diff)
+        : have_timelines
+            ? atom_from("Only one side marks steps, so their lengths cannot be compared.")
+            : atom_from("A side has no timeline to compare.");
     return diff;
 }
 

@@ -7,8 +7,10 @@
 #include <proftop/model/lane.h>
 
 #include <cJSON.h>
+#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 struct exported {
     uint32_t slice, lane;
@@ -20,9 +22,10 @@ struct exporter {
     struct buffer text;
     int64_t base_ns;
     struct map processes, threads, ops;
-    uint64_t slice_count, flow_count;
+    uint64_t slice_count, flow_count, reading_count;
 
     const struct part *part;
+    uint32_t layer; /* files of one worker that overlap in time do not nest into each other */
     VECTOR(struct exported) slices;
 };
 
@@ -78,9 +81,10 @@ static struct phrase place_of(struct exporter *self, uint32_t lane)
         &self->processes,
         (struct map_key){self->part->worker, (uint64_t)track->process, track->device},
         processes + 1);
-    uint32_t thread = map_get_or_put(
-        &self->threads, (struct map_key){process, (uint64_t)track->thread, track->kind},
-        threads + 1);
+    uint32_t thread = map_get_or_put(&self->threads,
+                                     (struct map_key){process, (uint64_t)track->thread,
+                                                      (uint64_t)self->layer << 8 | track->kind},
+                                     threads + 1);
     if (process > processes) {
         const char *name =
             atom_text(atom_printf("%s%s%s", worker, *worker ? " " : "",
@@ -122,20 +126,39 @@ static uint32_t number_of_op(struct exporter *self, struct exported exported)
     return number;
 }
 
+/* cJSON also takes 01, 1. and raw control bytes, which other readers refuse. */
+static bool is_strict_json(const char *text)
+{
+    cJSON *parsed = cJSON_ParseWithOpts(text, NULL, true);
+    bool is_strict = parsed && (unsigned char)*text < 0x80, in_string = false;
+    cJSON_Delete(parsed);
+    for (const char *at = text; is_strict && *at; at++) {
+        bool starts_number = at == text || strchr("[,: -", at[-1]);
+        if (in_string && *at == '\\')
+            at++;
+        else if (*at == '"')
+            in_string = !in_string;
+        else if ((unsigned char)*at < ' ')
+            is_strict = false;
+        else if (!in_string && *at == '.')
+            is_strict = !starts_number && isdigit((unsigned char)at[1]);
+        else if (!in_string && *at == '0' && starts_number && isdigit((unsigned char)at[1]))
+            is_strict = at - text >= 2 && tolower((unsigned char)at[-2]) == 'e' && at[-1] == '-';
+    }
+    return is_strict;
+}
+
 /* A value that reads as JSON goes in as it is, so that 64-bit numbers stay whole. */
 static void add_arguments(struct buffer *out, const argument_list *arguments)
 {
     vector_each (argument, arguments) {
-        cJSON *parsed = cJSON_ParseWithOpts(argument->value, NULL, true);
-        bool is_strict =
-            parsed && !strpbrk(argument->value, "\n\t") &&
-            (argument->value[0] != '0' || !argument->value[1] || argument->value[1] == '.');
+        if (strcmp(argument->key, "proftop_amount") == 0)
+            continue;
         add_json(out, cJSON_CreateString(argument->key));
         buffer_add(out, ":");
-        add_json(out, is_strict ? cJSON_CreateRaw(argument->value)
-                                : cJSON_CreateString(argument->value));
+        add_json(out, is_strict_json(argument->value) ? cJSON_CreateRaw(argument->value)
+                                                      : cJSON_CreateString(argument->value));
         buffer_add(out, ",");
-        cJSON_Delete(parsed);
     }
 }
 
@@ -190,12 +213,22 @@ static void write_flows(struct exporter *self, struct span window)
     }
 }
 
+static uint32_t layer_of(const struct run *run, const struct part *part)
+{
+    for (const struct part *other = run->parts.items; other < part; other++)
+        if (other->worker == part->worker && other->file != part->file &&
+            span_overlaps(part_extent(other), part_extent(part)))
+            return part->file + 1;
+    return 0;
+}
+
 static bool write_part(struct exporter *self, struct loader *loader, struct span window,
                        struct error *error)
 {
     const struct detail *detail = self->part->detail;
     if (!detail)
         return fail(error, "the window's slices do not fit in memory; choose a shorter window");
+    self->layer = layer_of(self->run, self->part);
     self->slices.count = 0;
     for (uint32_t lane = 0; lane < detail_lane_count(detail); lane++) {
         struct slice_range range = lane_overlapping(detail, lane, window);
@@ -225,16 +258,28 @@ static void write_metric(struct exporter *self, const struct metric *metric, str
                end = counter_readings_before(piece->counter, inside.to);
         for (at -= at > 0; !span_is_empty(inside) && at < end; at++) {
             struct reading reading = piece->counter->readings.items[at];
-            if (isnan(reading.value))
+            if (!isfinite(reading.value))
                 continue;
             buffer_add(&self->text, ",\n{\"ph\":\"C\",\"pid\":0,");
             add_text(&self->text, "name", name.text);
             add_microseconds(&self->text, "ts",
                              MAX(reading.time, inside.from) + piece->offset - self->base_ns);
             buffer_printf(&self->text, "\"args\":{\"value\":%.15g}}", reading.value);
+            self->reading_count++;
             output_write(self->output, &self->text);
         }
     }
+}
+
+static size_t count_workers(const struct run *run, struct scope scope)
+{
+    struct map seen = {0};
+    vector_each (part, &run->parts)
+        if (scope_has_part(scope, part))
+            map_put(&seen, (struct map_key){.a = part->worker}, 0);
+    size_t count = seen.count;
+    map_free(&seen);
+    return count;
 }
 
 bool export_window(struct loader *loader, const struct run *run,
@@ -248,8 +293,9 @@ bool export_window(struct loader *loader, const struct run *run,
     buffer_printf(&self.text,
                   "{\"displayTimeUnit\":\"ns\",\"baseTimeNanoseconds\":%" PRId64
                   ",\"traceEvents\":[\n"
-                  "{\"ph\":\"M\",\"name\":\"proftop_export\",\"pid\":0,\"args\":{\"version\":1}}",
-                  self.base_ns);
+                  "{\"ph\":\"M\",\"name\":\"proftop_export\",\"pid\":0,\"args\":{\"version\":1,"
+                  "\"workers\":%zu}}",
+                  self.base_ns, count_workers(run, scope));
     bool done = true;
     vector_each (part, &run->parts) {
         self.part = part;
@@ -262,6 +308,8 @@ bool export_window(struct loader *loader, const struct run *run,
         if (metric->worker == NO_INDEX || scope_has_worker(scope, metric->worker))
             write_metric(&self, metric, scope.window);
     metrics_free(&metrics);
+    if (done && !self.slice_count && !self.reading_count)
+        done = fail(error, "the window holds no slice and no sample to export");
     buffer_add(&self.text, "\n]}\n");
     output_write(self.output, &self.text);
     *slice_count = self.slice_count;

@@ -104,6 +104,13 @@ static atom verdict_on(const struct step_summary *summary)
     struct phrase idle = format_percent(idle_ns, summary->paced_ns);
     if (idle_ns > summary->paced_ns / 5)
         return atom_printf("The host holds the device back: it idles %s of the time.", idle.text);
+    enum step_part most = summary->parts[PART_COPY] > summary->parts[PART_COMMUNICATION]
+                              ? PART_COPY
+                              : PART_COMMUNICATION;
+    if (summary->parts[most] > summary->parts[PART_COMPUTE])
+        return atom_printf("%s the device back: it computes only %s of the time.",
+                           most == PART_COPY ? "Copies hold" : "Communication holds",
+                           format_percent(summary->parts[PART_COMPUTE], summary->paced_ns).text);
     return atom_printf("The device sets the pace: it idles only %s of the time.", idle.text);
 }
 

@@ -15,15 +15,17 @@ static const struct step_summary *summary_of(const struct evidence *evidence)
     return &evidence->diagnosis->summary;
 }
 
-/* "59.0 ms of each 176 ms step" */
+/* "59.0 ms of each 176 ms step". The cost is a mean, so the median serves only where it is near. */
 static struct phrase portion(const struct evidence *evidence, int64_t ns)
 {
-    bool has_steps = evidence->diagnosis->steps.has_markers;
-    return phrase_printf("%s of %s %s %s", format_duration(ns).text, has_steps ? "each" : "the",
-                         format_duration(has_steps ? summary_of(evidence)->median_ns
-                                                   : summary_of(evidence)->paced_ns)
-                             .text,
-                         has_steps ? "step" : "capture");
+    const struct step_summary *summary = summary_of(evidence);
+    struct phrase cost = format_duration(ns), mean = format_duration(summary->paced_ns);
+    if (!evidence->diagnosis->steps.has_markers)
+        return phrase_printf("%s of the %s capture", cost.text, mean.text);
+    if (ns > summary->median_ns ||
+        llabs(summary->paced_ns - summary->median_ns) > summary->median_ns / 20)
+        return phrase_printf("%s of a mean %s step", cost.text, mean.text);
+    return phrase_printf("%s of each %s step", cost.text, format_duration(summary->median_ns).text);
 }
 
 static struct phrase device_family(const struct evidence *evidence)
@@ -89,8 +91,7 @@ bool find_exposed_communication(const struct evidence *evidence, struct finding 
     if (ranks->straggler)
         ns -= scale_length(ranks->cost_ns, (int64_t)ranks->members.count - 1,
                            (int64_t)ranks->members.count);
-    finding->message =
-        atom_printf("%s is communication that no compute hides", portion(evidence, ns).text);
+    finding->message = atom_printf("communication alone takes %s", portion(evidence, ns).text);
     return (summary->has_devices || evidence->diagnosis->steps.has_markers) &&
            reaches(evidence, finding, PART_COMMUNICATION, ns, COMMUNICATION_SHARE);
 }
@@ -98,23 +99,22 @@ bool find_exposed_communication(const struct evidence *evidence, struct finding 
 bool find_copy_bound(const struct evidence *evidence, struct finding *finding)
 {
     int64_t ns = summary_of(evidence)->parts[PART_COPY];
-    finding->message = atom_printf("the %s spends %s on copies and copy waits",
-                                   device_family(evidence).text, portion(evidence, ns).text);
+    finding->message = atom_printf("copies and copy waits take %s", portion(evidence, ns).text);
     return reaches(evidence, finding, PART_COPY, ns, COPY_SHARE);
 }
 
 bool find_sync_stall(const struct evidence *evidence, struct finding *finding)
 {
     int64_t ns = summary_of(evidence)->parts[IDLE_AFTER_SYNC];
-    finding->message = atom_printf("the %s idles %s after the host has drained its queue",
-                                   device_family(evidence).text, portion(evidence, ns).text);
+    finding->message = atom_printf("the %s idles %s after host syncs", device_family(evidence).text,
+                                   portion(evidence, ns).text);
     return reaches(evidence, finding, IDLE_AFTER_SYNC, ns, SYNC_SHARE);
 }
 
 bool find_launch_bound(const struct evidence *evidence, struct finding *finding)
 {
     int64_t ns = summary_of(evidence)->parts[IDLE_FOR_LAUNCH];
-    finding->message = atom_printf("the %s idles %s while the host is busy with ops",
+    finding->message = atom_printf("the %s idles %s, awaiting launches",
                                    device_family(evidence).text, portion(evidence, ns).text);
     return reaches(evidence, finding, IDLE_FOR_LAUNCH, ns, LAUNCH_SHARE);
 }

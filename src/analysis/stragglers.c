@@ -316,10 +316,17 @@ void align_clocks(struct run *run)
 {
     struct rank_report report = rank_report_of(run, run->extent);
     int64_t *shifts = allocate_zeroed(run->workers.count, sizeof *shifts);
-    vector_each (member, &report.members)
-        if (member->has_offset)
-            shifts[member->worker] = -member->offset_ns;
+    bool *is_known = allocate_zeroed(run->workers.count, sizeof *is_known);
+    /* The devices of a worker share its clock, so their smallest offset stands for it. */
+    vector_each (member, &report.members) {
+        if (!member->has_offset ||
+            (is_known[member->worker] && llabs(shifts[member->worker]) <= llabs(member->offset_ns)))
+            continue;
+        shifts[member->worker] = -member->offset_ns;
+        is_known[member->worker] = true;
+    }
     run_shift_workers(run, shifts);
+    free(is_known);
     free(shifts);
     rank_report_free(&report);
 }

@@ -91,8 +91,8 @@ static int compare(const struct options *options, const struct session sides[2],
     struct document document = {sides[AFTER].scope.window, &diff.warnings};
     describe(options, &diff, &document);
     int status = write_document(&document, options->format, out, errors);
-    if (!status && options->has_limit && (!diff.steps[BEFORE].count || !diff.steps[AFTER].count)) {
-        fputs("proftop: --fail-above needs a timeline on both sides\n", errors);
+    if (!status && options->has_limit && !diff.is_comparable) {
+        fprintf(errors, "proftop: --fail-above cannot judge. %s\n", atom_text(diff.verdict));
         status = EXIT_FAILED;
     } else if (!status && options->has_limit && diff_slowdown(&diff) > options->limit) {
         fprintf(errors, "proftop: %.1f %% slower, which is above the limit of %g %%\n",

@@ -32,6 +32,20 @@ static struct cell share_cell(int64_t part, int64_t whole)
     return number_cell((double)part / (double)whole, format_percent(part, whole).text);
 }
 
+/* Without spaces, so that a line never breaks inside it. */
+static struct phrase window_argument(struct span at)
+{
+    int64_t precision = span_length(at) / 100;
+    struct phrase window = phrase_printf("%s..%s", format_offset(at.from, at.to, precision).text,
+                                         format_offset(at.to, at.to, precision).text);
+    char *kept = window.text;
+    for (const char *each = window.text; *each; each++)
+        if (*each != ' ')
+            *kept++ = *each;
+    *kept = '\0';
+    return window;
+}
+
 static void add_finding(const struct question *question, struct document *document,
                         struct table *table, const struct finding *finding)
 {
@@ -46,12 +60,9 @@ static void add_finding(const struct question *question, struct document *docume
                                                           : unknown_cell(),
                                   rank_cell(finding->rank), integer_cell(finding->evidence.from),
                                   integer_cell(finding->evidence.to)});
-    document_add_fact(
-        document, NULL, finding->title,
-        text_cell(atom_printf("%s. %s See --window '%s..%s'", atom_text(finding->message),
-                              atom_text(finding->advice),
-                              format_offset(at.from, at.to, span_length(at) / 100).text,
-                              format_offset(at.to, at.to, span_length(at) / 100).text)));
+    document_add_fact(document, NULL, finding->title,
+                      text_cell(atom_printf("%s. %s See --window=%s", atom_text(finding->message),
+                                            atom_text(finding->advice), window_argument(at).text)));
 }
 
 static void add_overview(const struct question *question, struct document *document,
@@ -69,7 +80,8 @@ static void add_overview(const struct question *question, struct document *docum
         document_add_fact(document, NULL, "Run",
                           text_cell(atom_from(describe_phases(question->run, diagnosis).text)));
     if (diagnosis->ranks.members.count > 1 || diagnosis->ranks.by_ticks)
-        document_add_fact(document, "ranks_verdict", "Ranks", text_cell(diagnosis->ranks.verdict));
+        document_add_fact(document, "ranks_verdict", diagnosis->ranks.straggler ? NULL : "Ranks",
+                          text_cell(diagnosis->ranks.verdict));
 }
 
 static void add_parts(struct document *document, const struct step_summary *summary)

@@ -49,7 +49,10 @@ HOT const char *scan_args(struct scan *scan, const char *at, struct event_fields
             digits_to_integer(value.text, value.length, &fields->elements);
         } else if (KEY_IS(key, "dtype")) {
             fields->element_type = value;
-        } else if (KEY_IS(key, "bytes") || KEY_IS(key, "proftop_amount")) {
+        } else if (KEY_IS(key, "bytes")) {
+            digits_to_integer(value.text, value.length, &event->bytes);
+        } else if (KEY_IS(key, "proftop_amount")) {
+            fields->elements = 0; /* or a message's size would pass for device time */
             digits_to_integer(value.text, value.length, &event->bytes);
         } else if (KEY_IS(key, "step_num") || KEY_IS(key, "thread_id")) {
             event->flags |= EVENT_HAS_NOTED_ARGS;

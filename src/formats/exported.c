@@ -28,6 +28,10 @@ static float amount_named(const struct trace_event *event, const struct event_va
 static void take_metadata(struct chrome_reader *self, const struct trace_event *event,
                           const struct event_value *values)
 {
+    if (strcmp(atom_text(event->name), "proftop_export") == 0 &&
+        value_named(event, values, "workers") > 1)
+        warn(&self->reader.warnings, NO_OFFSET,
+             "an export of several ranks is read as one, so its steps and findings mix them");
     if (strcmp(atom_text(event->name), "proftop_op") != 0)
         return;
     struct meaning meaning = {

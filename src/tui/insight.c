@@ -1,5 +1,7 @@
 #include "viewer.h"
 
+#include <string.h>
+
 void insight_settle(struct viewer *viewer)
 {
     struct insight *insight = &viewer->insight;
@@ -17,8 +19,17 @@ void insight_settle(struct viewer *viewer)
 void draw_finding_line(const struct finding *finding, struct pen pen, int style)
 {
     pen_printf(&pen, style | BOLD, " ! %s: ", finding->title);
-    pen_write_fitted(&pen, style & FILLED ? style : PLAIN, atom_text(finding->message),
-                     pen_room(&pen) - 1);
+    /* A sentence is cut at its end, unlike a name, and after a clause where it has one. */
+    const char *message = atom_text(finding->message);
+    style = style & FILLED ? style : PLAIN;
+    if (pen_write_if_fits(&pen, style, message) ||
+        pen_write_if_fits(&pen, style,
+                          phrase_printf("%.*s", (int)strcspn(message, ";"), message).text))
+        return;
+    pen.end--;
+    pen_write(&pen, style, message);
+    pen.end++;
+    pen_write(&pen, style, "…");
 }
 
 void go_to_evidence(struct viewer *viewer, const struct finding *finding)

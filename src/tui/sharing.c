@@ -82,6 +82,10 @@ static void copy_command(struct viewer *viewer)
         add_quoted(&viewer->clipboard, loading->paths[i]);
     buffer_printf(&viewer->clipboard, " --window %" PRId64 "..%" PRId64 "%s", window.from,
                   window.to, viewer->aligns_clocks ? " --align-clocks" : "");
+    if (loading->step_name) {
+        buffer_add(&viewer->clipboard, " --step-name");
+        add_quoted(&viewer->clipboard, atom_text(loading->step_name));
+    }
     for (size_t worker = 0; viewer->chosen_workers.count && worker < viewer->run->workers.count;
          worker++) {
         if (viewer->shown[worker] && viewer->run->workers.items[worker].rank != NO_RANK) {

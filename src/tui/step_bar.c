@@ -1,5 +1,6 @@
 #include "step_bar.h"
 
+#include <proftop/base/text.h>
 #include <proftop/base/units.h>
 
 static const struct {
@@ -28,7 +29,12 @@ void draw_step_bar(struct pen *pen, const int64_t parts[STEP_PARTS], int64_t ful
 void draw_part_legend(struct pen *pen, const int64_t parts[STEP_PARTS], enum step_part first,
                       enum step_part last)
 {
+    enum { ENTRY_WIDTH = 16 };
     int64_t whole = 0;
+    int count = 0;
+    for (enum step_part part = first; part <= last; part++)
+        count += parts[part] > 0;
+    bool is_crowded = count * ENTRY_WIDTH > pen_room(pen);
     for (int part = 0; part < STEP_PARTS; part++)
         whole = add_durations(whole, parts[part]);
     for (enum step_part part = first; part <= last; part++) {
@@ -36,9 +42,12 @@ void draw_part_legend(struct pen *pen, const int64_t parts[STEP_PARTS], enum ste
                            : part == IDLE_AFTER_SYNC    ? "sync"
                            : part == PART_COMMUNICATION ? "comm"
                                                         : step_part_name(part);
-        if (!parts[part] || pen_room(pen) < 2)
+        struct phrase entry =
+            phrase_printf(" %s %s", name, format_percent(parts[part], whole).text);
+        bool is_slight = parts[part] < whole / 50;
+        if (!parts[part] || (is_slight && is_crowded) || pen_room(pen) <= text_width(entry.text))
             continue;
         canvas_put(pen->canvas, pen->x++, pen->y, looks[part].glyph, looks[part].colour);
-        pen_printf(pen, PLAIN, " %s %s  ", name, format_percent(parts[part], whole).text);
+        pen_printf(pen, PLAIN, "%s  ", entry.text);
     }
 }

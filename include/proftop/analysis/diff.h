@@ -15,6 +15,7 @@ struct op_change {
 struct diff {
     struct step_summary steps[2];
     bool has_steps;               /* both do, so ops' times are per step */
+    bool is_comparable;           /* both have a timeline, and both or neither have steps */
     VECTOR(struct op_change) ops; /* the largest change first */
     atom verdict;
     warning_list warnings;

@@ -2,6 +2,7 @@
 #include "../viewer.h"
 
 #include <proftop/analysis/advice.h>
+#include <proftop/base/text.h>
 
 #include <inttypes.h>
 
@@ -18,6 +19,27 @@ static int step_count(const struct viewer *viewer)
     return steps->has_markers ? (int)steps->rows.count : 0;
 }
 
+/* Its advice, after its message if that is too long for the line above. */
+static struct page explanation_of(const struct finding *finding, int width)
+{
+    struct page page = {.width = width - 1, .head_width = 3};
+    if (text_width(finding->title) + text_width(atom_text(finding->message)) + 5 > width)
+        page_printf(&page, " ", PLAIN, "%s.", atom_text(finding->message));
+    page_add(&page, " ", FAINT, atom_text(finding->advice));
+    return page;
+}
+
+static int longest_explanation(const struct diagnosis *diagnosis, int width)
+{
+    size_t lines = 0;
+    vector_each (finding, &diagnosis->findings) {
+        struct page page = explanation_of(finding, width);
+        lines = MAX(lines, page.lines.count);
+        page_free(&page);
+    }
+    return (int)lines;
+}
+
 static void settle(struct viewer *viewer, struct rect area)
 {
     struct overview_screen *screen = &viewer->overview;
@@ -31,7 +53,8 @@ static void settle(struct viewer *viewer, struct rect area)
         screen->version = insight->version;
         screen->window = insight->window;
     }
-    int findings = (int)insight->diagnosis.findings.count, advice_lines = area.width >= 150 ? 1 : 2;
+    int findings = (int)insight->diagnosis.findings.count,
+        advice_lines = longest_explanation(&insight->diagnosis, area.width);
     screen->steps_have_focus &= step_count(viewer) > 0;
     screen->summary = take_top(&area, viewer->maximised ? 0 : SUMMARY_LINES);
     screen->findings = take_bottom(
@@ -160,8 +183,7 @@ static void draw_findings(const struct viewer *viewer, struct canvas *canvas, st
                           selected && !screen->steps_have_focus ? ACCENT | FILLED : WARNING);
         if (!selected)
             continue;
-        struct page page = {.width = area.width - 1, .head_width = 3};
-        page_add(&page, " ", FAINT, atom_text(finding->advice));
+        struct page page = explanation_of(finding, area.width);
         page_draw(&page, canvas, take_top(&area, (int)page.lines.count), 0);
         page_free(&page);
     }

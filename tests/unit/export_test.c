@@ -1,0 +1,117 @@
+#include "../support/job.h"
+
+#include <glob.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+static const char *op_table_text(const char *path, const char *window)
+{
+    struct outcome outcome = proftop(text_printf("ops %s --format csv%s", path, window));
+    assert_string_equal(outcome.status ? outcome.errors : "", "");
+    return outcome.out;
+}
+
+static void check_round_trip(const char *path, const char *window)
+{
+    assert_int_equal(proftop(text_printf("export %s -o out.json --force%s", path, window)).status,
+                     0);
+    cJSON *json = cJSON_Parse(read_file("out.json")->data);
+    assert_non_null(json);
+    cJSON_Delete(json);
+    assert_contains(op_table_text(path, window), ",");
+    assert_string_equal(op_table_text("out.json", window), op_table_text(path, window));
+}
+
+TEST(an_export_of_any_format_reads_back_as_the_same_op_table)
+{
+    static const char *const paths[] = {"pytorch",
+                                        "planted/rank",
+                                        "horovod",
+                                        "jax",
+                                        "keras",
+                                        "synthetic_xplane",
+                                        "tf1",
+                                        "speedscope/py-spy.json",
+                                        "speedscope/pyinstrument.json"};
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        const char *path = text_printf("testdata/%s", paths[i]);
+        check_round_trip(path, "");
+        struct span middle = span_column(load("out.json")->extent, 1, 3);
+        check_round_trip(path,
+                         text_printf(" --window %" PRId64 "..%" PRId64, middle.from, middle.to));
+    }
+}
+
+TEST(an_export_holds_its_window_with_args_and_flows)
+{
+    write_job("t", (struct job){.input = 40000, .compute = 60000});
+    check_round_trip("t", " --window 1700000000240005000..+100ms");
+    check_round_trip("t", " --window step:12");
+    const char *text = read_file("out.json")->data;
+    assert_lacks(text, "ProfilerStep#13");
+    assert_contains(text, "\"grid\":[8,4]");
+    assert_contains(text, "\"ph\":\"s\"");
+    assert_contains(text, "\"ph\":\"f\",\"bp\":\"e\"");
+    assert_string_equal(findings_in("out.json"), "input-bound");
+}
+
+TEST(the_size_of_a_message_does_not_read_back_as_device_time)
+{
+    write_json_file("t", "[{'ph':'X','cat':'cpu_op','name':'record_param_comms','ts':0,'dur':9,"
+                         "'args':{'dtype':'Float','In msg nelems':1000}},"
+                         "{'ph':'X','cat':'kernel','name':'k','pid':1,'ts':0,'dur':9}]");
+    check_round_trip("t", "");
+}
+
+TEST(an_export_of_several_ranks_says_so_when_it_is_read)
+{
+    assert_int_equal(proftop("export testdata/planted/rank -o both").status, 0);
+    assert_contains(warnings_of(load("both")), "several ranks");
+    assert_int_equal(proftop("export testdata/planted/rank --rank 1 -o one").status, 0);
+    assert_string_equal(warnings_of(load("one")), "");
+}
+
+TEST(an_empty_export_is_refused)
+{
+    write_job("run/early", (struct job){.compute = 1000});
+    write_job("run/late", (struct job){.compute = 1000, .first_step = 90, .clock = 9000000});
+    assert_contains(proftop("export run --window 1s..2s -o out").errors, "no slice");
+    assert_int_equal(access("out", F_OK), -1);
+}
+
+TEST(an_export_of_an_export_repeats_no_key)
+{
+    write_job("t", (struct job){.compute = 60000, .steps = 1});
+    assert_int_equal(proftop("export t -o first.json.gz").status, 0);
+    assert_memory_equal(read_file("first.json.gz")->data, "\x1f\x8b", 2);
+    check_round_trip("first.json.gz", "");
+    assert_lacks(read_file("out.json")->data, "\"proftop_amount\":0,");
+}
+
+TEST(text_that_only_resembles_json_is_exported_as_text)
+{
+    write_json_file("t", "[{'ph':'X','name':'a','ts':0,'dur':1,'args':{'id':18446744073709551615,"
+                         "'a':'007','b':'-01','c':'1.','d':'[01]','e':-0.5e3,'f':[0,10,'01']}}]");
+    check_round_trip("t", "");
+    assert_contains(read_file("out.json")->data,
+                    "\"id\":18446744073709551615,\"a\":\"007\",\"b\":\"-01\",\"c\":\"1.\","
+                    "\"d\":\"[01]\",\"e\":-0.5e3,\"f\":[0,10,\"01\"],");
+}
+
+TEST(an_export_overwrites_only_when_forced_and_leaves_nothing_behind)
+{
+    glob_t hidden;
+    write_job("t", (struct job){.compute = 60000});
+    write_bytes("out/kept", "mine", 4);
+    struct outcome outcome = proftop("export t -o out/kept");
+    assert_int_equal(outcome.status, 1);
+    assert_contains(outcome.errors, "exists");
+    assert_string_equal(read_file("out/kept")->data, "mine");
+    assert_int_equal(proftop("export t -o out/kept --force").status, 0);
+    assert_contains(read_file("out/kept")->data, "gemm");
+    assert_int_equal(proftop("export t -o out/no/folder").status, 1);
+    assert_int_equal(proftop("export t -o out/late --window 9s..10s").status, 2);
+    assert_int_equal(access("out/late", F_OK), -1);
+    assert_int_equal(glob("out/.[!.]*", 0, NULL, &hidden), GLOB_NOMATCH);
+    assert_int_equal(proftop("export t").status, 2);
+}
