@@ -99,7 +99,7 @@ static atom verdict_on(const struct step_summary *summary)
     if (!summary->count)
         return NO_ATOM;
     if (!summary->has_devices)
-        return atom_from("The host does all of the work: no device was recorded.");
+        return atom_from("No device was recorded, so only the host's time is judged.");
     int64_t idle_ns = idle_part_of(summary->parts);
     struct phrase idle = format_percent(idle_ns, summary->paced_ns);
     if (idle_ns > summary->paced_ns / 5)
@@ -159,9 +159,11 @@ void diagnosis_free(struct diagnosis *diagnosis)
 struct phrase describe_steps(const struct step_summary *summary)
 {
     return phrase_printf(
-        "median %s, from %s to %s, over %s", format_duration(summary->median_ns).text,
+        "median %s, from %s to %s, over %s%s", format_duration(summary->median_ns).text,
         format_duration(summary->shortest_ns).text, format_duration(summary->longest_ns).text,
-        format_count_of(summary->count, "step").text);
+        format_count_of(summary->count, "step").text,
+        summary->worker_count > 1 ? phrase_printf(" of %zu ranks", summary->worker_count).text
+                                  : "");
 }
 
 struct phrase describe_phases(const struct run *run, const struct diagnosis *diagnosis)

@@ -154,10 +154,13 @@ struct step_summary summarise_steps(const struct step_table *table, uint32_t wor
     struct step_summary summary = {.shortest_ns = INT64_MAX};
     int64_t *lengths = allocate(table->rows.count, sizeof *lengths);
     bool is_choosy = has_steady_rows(table, worker);
+    uint32_t last_worker = NO_INDEX;
     vector_each (row, &table->rows) {
         if ((worker != NO_INDEX && row->worker != worker) || (is_choosy && !is_steady(row)))
             continue;
         lengths[summary.count++] = row->length_ns;
+        summary.worker_count += row->worker != last_worker;
+        last_worker = row->worker;
         summary.has_devices |= row->has_devices;
         summary.shortest_ns = MIN(summary.shortest_ns, row->length_ns);
         summary.longest_ns = MAX(summary.longest_ns, row->length_ns);

@@ -221,7 +221,34 @@ static struct phrase what_it_was_doing(const struct step_table *steps, const str
                                                                         : step_part_name(most));
 }
 
-static atom judge_ticks(struct rank_report *report)
+static bool starts_before(const struct span *a, const struct span *b, const void *context)
+{
+    (void)context;
+    return a->from < b->from;
+}
+
+DEFINE_SORT(sort_waits, struct span, starts_before)
+
+/* One late arrival holds up the negotiations of many tensors at once. */
+static size_t separate_waits(const struct run *run, struct span window, int64_t rank)
+{
+    VECTOR(struct span) waits = {0};
+    vector_each (part, &run->parts)
+        vector_each (arrival, &part->segment->arrivals)
+            if (arrival->rank == rank && span_holds(window, arrival->wait.to + part->offset))
+                vector_push(&waits, span_shift(arrival->wait, part->offset));
+    sort_waits(waits.items, waits.count, NULL);
+    size_t count = 0;
+    int64_t end = INT64_MIN;
+    vector_each (wait, &waits) {
+        count += wait->from >= end;
+        end = MAX(end, wait->to);
+    }
+    vector_free(&waits);
+    return count;
+}
+
+static atom judge_ticks(struct rank_report *report, const struct run *run, struct span window)
 {
     const struct member *worst = report->members.items;
     if (report->matched < FEWEST_NEGOTIATIONS)
@@ -232,6 +259,11 @@ static atom judge_ticks(struct rank_report *report)
     if (100 * worst->times_last < CLEAR_SHARE * report->matched ||
         report->cost_ns < USUAL_END_SPREAD_NS)
         return atom_from("No rank is steadily late.");
+    size_t occasions = separate_waits(run, window, worst->rank);
+    if (occasions < FEWEST_MATCHES)
+        return atom_printf("Cannot tell: %s is last in %" PRIu64 " negotiations, but on only %s.",
+                           atom_text(worst->label), worst->times_last,
+                           format_count_of(occasions, "occasion").text);
     report->straggler = worst;
     return atom_printf("%s is last in %" PRIu64 " of %" PRIu64 " negotiations, by %s on average.",
                        atom_text(worst->label), worst->times_last, report->matched,
@@ -283,7 +315,7 @@ struct rank_report rank_report_of(const struct run *run, struct span window)
         report.world_size = MAX(report.world_size, file->facts.world_size);
     sort_members(report.members.items, report.members.count, NULL);
     struct step_table steps = step_table_of(run, scope);
-    report.verdict = report.by_ticks ? judge_ticks(&report) : judge(&report, &steps);
+    report.verdict = report.by_ticks ? judge_ticks(&report, run, window) : judge(&report, &steps);
     step_table_free(&steps);
     map_free(&self.member_index);
     map_free(&self.match_index);

@@ -63,6 +63,20 @@ TEST(the_size_of_a_message_does_not_read_back_as_device_time)
     check_round_trip("t", "");
 }
 
+TEST(files_of_one_worker_that_overlap_do_not_nest_in_an_export)
+{
+    const char *start = "[{'name':'process_name','ph':'M','pid':0,"
+                        "'args':{'start_time_since_epoch_in_micros':1600000000000000}},"
+                        "{'name':'process_name','ph':'M','pid':1,'args':{'name':'NcclManager'}},"
+                        "{'ph':'X','name':'reduce','pid':1,'args':{'thread_id':5},";
+    write_json_file("job/1600000001000000_7-algo-1_model_timeline.json",
+                    text_printf("%s'ts':0,'dur':100}]", start));
+    write_json_file("job/1600000002000000_7-algo-1_model_timeline.json",
+                    text_printf("%s'ts':10,'dur':50}]", start));
+    assert_int_equal(load("job")->workers.count, 1);
+    check_round_trip("job", "");
+}
+
 TEST(an_export_of_several_ranks_says_so_when_it_is_read)
 {
     assert_int_equal(proftop("export testdata/planted/rank -o both").status, 0);

@@ -1,7 +1,5 @@
 #include "../support/job.h"
 
-#include <proftop/base/text.h>
-
 /* Steps of 100 ms, in which the last rank is late by so many microseconds. */
 static void write_ranks(int count, int late, int steps, int clock)
 {
@@ -34,6 +32,7 @@ TEST(the_straggler_has_the_shortest_collectives_and_the_network_is_not_blamed)
     assert_string_equal(verdict("run"), "rank 2 keeps the others waiting 20.0 ms a step; it spends "
                                         "20.0 ms more on untraced host code.");
     assert_string_equal(findings_in("run"), "straggler");
+    assert_contains(proftop("report run").out, "over 18 steps of 3 ranks");
     assert_near(json_value_of(finding_in("run", "straggler"), "rank"), 2, 0);
     assert_near(figure("run", "rank 0", "waiting_ns"), 120 * MS, 0);
     assert_near(figure("run", "rank 0", "transfer_ns"), 30 * MS, 0);
@@ -114,26 +113,48 @@ TEST(ends_that_differ_cast_doubt_unless_the_collective_is_one_way)
     assert_contains(verdict_on_calls(calls, 3, 3), "Cannot tell");
 }
 
-static const char *verdict_on_ticks(int count, int late_us)
+/* Each negotiation is of another tensor, and starts `gap_us` after the one before. */
+static const char *verdict_on_ticks(int count, int late_us, int gap_us)
 {
     const char *events = "{'name':'process_name','ph':'M','pid':0,"
-                         "'args':{'start_time_since_epoch_in_micros':1700000000000000}},"
-                         "{'name':'process_name','ph':'M','pid':1,'args':{'name':'weight'}},";
-    for (int at = 0; at < count * 10000; at += 10000)
-        events = text_printf("%s{'ph':'B','name':'NEGOTIATE_ALLREDUCE','ts':%d,'pid':1},"
-                             "{'ph':'X','name':'0','ts':%d,'pid':1,'dur':0},"
-                             "{'ph':'X','name':'1','ts':%d,'pid':1,'dur':0},"
-                             "{'ph':'E','ts':%d,'pid':1},",
-                             events, at, at + 1, at + 1 + late_us, at + 2 + late_us);
+                         "'args':{'start_time_since_epoch_in_micros':1700000000000000}},";
+    for (int id = 1, at = 0; id <= count; id++, at += gap_us)
+        events = text_printf("%s{'name':'process_name','ph':'M','pid':%d,'args':{'name':'w%d'}},"
+                             "{'ph':'B','name':'NEGOTIATE_ALLREDUCE','ts':%d,'pid':%d},"
+                             "{'ph':'X','name':'0','ts':%d,'pid':%d,'dur':0},"
+                             "{'ph':'X','name':'1','ts':%d,'pid':%d,'dur':0},"
+                             "{'ph':'E','ts':%d,'pid':%d},",
+                             events, id, id, at, id, at + 1, id, at + 1 + late_us, id,
+                             at + 2 + late_us, id);
     write_json_file("timeline.json", text_printf("[%s]", events));
     return verdict("timeline.json");
 }
 
 TEST(horovod_ticks_name_a_rank_that_is_steadily_last)
 {
-    assert_string_equal(verdict_on_ticks(16, 4000),
+    assert_string_equal(verdict_on_ticks(16, 4000, 10000),
                         "rank 1 is last in 16 of 16 negotiations, by 4.00 ms on average.");
     assert_near(json_value_of(finding_in("timeline.json", "straggler"), "rank"), 1, 0);
-    assert_contains(verdict_on_ticks(15, 4000), "Cannot tell");
-    assert_contains(verdict_on_ticks(16, 400), "No rank is steadily late");
+    assert_contains(verdict_on_ticks(15, 4000, 10000), "Cannot tell");
+    assert_contains(verdict_on_ticks(16, 400, 10000), "No rank is steadily late");
+}
+
+TEST(one_wait_that_holds_up_many_tensors_makes_no_straggler)
+{
+    assert_contains(verdict_on_ticks(16, 4000, 10), "on only 1 occasion");
+    assert_null(finding_in("timeline.json", "straggler"));
+}
+
+TEST(devices_that_share_a_clock_are_not_moved_by_aligning)
+{
+    const char *events = "";
+    for (int i = 0; i < 8; i++)
+        events = text_printf("%s{'ph':'X','cat':'kernel','name':'ncclKernel_AllReduce','pid':%d,"
+                             "'tid':7,'ts':%d,'dur':%d},",
+                             events, i % 2, i / 2 * 1000, 500 + i % 2 * 20);
+    write_json_file("t", text_printf("[%s]", events));
+    assert_near(figure("t", "GPU 1", "clock_offset_ns"), 20 * US, 0);
+    assert_near(json_value_of(proftop_json("info t"), "end_ns"), 3520 * US, 0);
+    assert_string_equal(proftop("report t --align-clocks --format json").out,
+                        proftop("report t --format json").out);
 }

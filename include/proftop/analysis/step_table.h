@@ -25,7 +25,7 @@ const char *step_mark_name(enum step_mark mark);
 
 /* Of training steps, without warm-up and partial ones unless there are no others. */
 struct step_summary {
-    size_t count;
+    size_t count, worker_count;
     bool has_devices;
     int64_t median_ns, shortest_ns, longest_ns;
     int64_t paced_ns, parts[STEP_PARTS], input_ns, starved_ns, device_ns; /* means */
