@@ -34,8 +34,9 @@ libproftop_a_SOURCES = \
 	src/formats/system_scalars.c src/formats/tensorflow_json.c src/formats/xplane.c \
 	src/formats/xplane.h src/formats/xplane_args.c src/formats/xplane_events.c \
 	src/formats/xprof.c src/formats/xprof.h \
-	src/io/archive.c src/io/gzip.c src/io/inflaters.c src/io/origin.c src/io/origin.h \
-	src/io/source.c src/io/spool.c src/io/stream.c src/io/utf16.c src/io/walk.c \
+	src/io/archive.c src/io/embedded.c src/io/gzip.c src/io/inflaters.c src/io/origin.c \
+	src/io/origin.h src/io/source.c src/io/spool.c src/io/stream.c src/io/utf16.c \
+	src/io/walk.c \
 	src/loader/ambient.c src/loader/arguments.c src/loader/budget.c src/loader/empty_run.c \
 	src/loader/entries.c src/loader/job.c src/loader/listing.c src/loader/loader.c \
 	src/loader/loading.h src/loader/machine.c src/loader/progress.c src/loader/scheduler.c \
@@ -50,17 +51,20 @@ libproftop_a_SOURCES = \
 	src/system/process_tree.c src/system/recorder.c src/system/sampler.c
 
 libfront_a_SOURCES = \
-	src/cli/commands.c src/cli/commands.h src/cli/headless.c src/cli/info_command.c \
-	src/cli/ops_command.c src/cli/options.c src/cli/options.h src/cli/record_command.c \
-	src/cli/scalars_command.c src/cli/stats_command.c src/cli/table.c src/cli/table.h \
+	src/cli/commands.c src/cli/commands.h src/cli/demo.c src/cli/demo.h src/cli/headless.c \
+	src/cli/info_command.c src/cli/ops_command.c src/cli/options.c src/cli/options.h \
+	src/cli/record_command.c src/cli/scalars_command.c src/cli/stats_command.c \
+	src/cli/suggest.c src/cli/suggest.h src/cli/table.c src/cli/table.h \
 	src/cli/write_exact.c src/cli/write_readable.c \
 	src/tui/actions.c src/tui/actions.h src/tui/ascii.c src/tui/ascii.h src/tui/axis.c \
 	src/tui/axis.h src/tui/canvas.c src/tui/canvas.h src/tui/frame.c src/tui/help.c \
 	src/tui/key_metrics.c src/tui/key_metrics.h src/tui/keys.c src/tui/keys.h \
-	src/tui/minimap.c src/tui/op_pane.c src/tui/op_pane.h src/tui/overlay.c \
-	src/tui/overlay.h src/tui/pickers.c src/tui/plot.c src/tui/plot.h src/tui/prompt.c \
-	src/tui/prompt.h src/tui/time_view.c src/tui/time_view.h src/tui/viewer.c \
-	src/tui/viewer.h src/tui/widgets.c src/tui/widgets.h \
+	src/tui/minimap.c src/tui/mouse.c src/tui/mouse.h src/tui/op_pane.c src/tui/op_pane.h \
+	src/tui/overlay.c src/tui/overlay.h src/tui/pickers.c src/tui/plot.c src/tui/plot.h \
+	src/tui/prompt.c src/tui/prompt.h src/tui/sequences.c src/tui/sequences.h \
+	src/tui/settings.c src/tui/settings.h src/tui/spare_terminfo.c src/tui/spare_terminfo.h \
+	src/tui/theme.c src/tui/theme.h src/tui/time_view.c src/tui/time_view.h src/tui/tmux.c \
+	src/tui/tmux.h src/tui/viewer.c src/tui/viewer.h src/tui/widgets.c src/tui/widgets.h \
 	src/tui/scalars/chart.c src/tui/scalars/scalars_screen.c \
 	src/tui/scalars/scalars_screen.h \
 	src/tui/system/system_screen.c src/tui/system/system_screen.h \
@@ -85,8 +89,9 @@ noinst_HEADERS = \
 	include/proftop/base/units.h include/proftop/base/vector.h \
 	include/proftop/formats/event_stream.h include/proftop/formats/format.h \
 	include/proftop/formats/json.h include/proftop/formats/trace_event.h \
-	include/proftop/io/archive.h include/proftop/io/gzip.h include/proftop/io/source.h \
-	include/proftop/io/spool.h include/proftop/io/stream.h include/proftop/io/walk.h \
+	include/proftop/io/archive.h include/proftop/io/embedded.h include/proftop/io/gzip.h \
+	include/proftop/io/source.h include/proftop/io/spool.h include/proftop/io/stream.h \
+	include/proftop/io/walk.h \
 	include/proftop/loader/loader.h include/proftop/loader/progress.h \
 	include/proftop/model/activity.h include/proftop/model/counter.h \
 	include/proftop/model/detail.h include/proftop/model/draft.h \
@@ -96,9 +101,43 @@ noinst_HEADERS = \
 	include/proftop/model/track.h include/proftop/model/warnings.h \
 	include/proftop/system/recorder.h include/proftop/system/sampler.h
 
+# The themes, the licences and the demo run are compiled in. The default theme is first.
+THEMES = $(srcdir)/themes/default.json $(srcdir)/themes/dark.json $(srcdir)/themes/light.json \
+	$(srcdir)/themes/colour-blind.json $(srcdir)/themes/monochrome.json
+nodist_libfront_a_SOURCES = embedded_files.c
+
+embedded_files.c: $(srcdir)/scripts/embed $(THEMES) $(srcdir)/testdata/demo $(srcdir)/LICENSE
+	$(AM_V_GEN)(cd $(srcdir)/testdata/demo && LC_ALL=C $(SHELL) -c 'tar cf - *') >demo.tar && \
+	{ echo '#include <proftop/io/embedded.h>' && \
+	  $(SHELL) $(srcdir)/scripts/embed embedded_themes $(THEMES) && \
+	  $(SHELL) $(srcdir)/scripts/embed embedded_notices $(srcdir)/LICENSE $(NOTICES) && \
+	  $(SHELL) $(srcdir)/scripts/embed embedded_demo demo.tar; } >$@.new && \
+	rm demo.tar && mv $@.new $@
+
+# The man page and the completions are written from the program's own tables.
+MANUAL = proftop.1 completions/proftop completions/_proftop completions/proftop.fish
+bashdir = $(datadir)/bash-completion/completions
+zshdir = $(datadir)/zsh/site-functions
+fishdir = $(datadir)/fish/vendor_completions.d
+if !CROSS_COMPILING
+noinst_PROGRAMS = manual/generate
+nodist_man1_MANS = proftop.1
+bash_DATA = completions/proftop
+zsh_DATA = completions/_proftop
+fish_DATA = completions/proftop.fish
+endif
+manual_generate_SOURCES = manual/completions.c manual/generate.c manual/generate.h manual/man_page.c
+GENERATE = $(MKDIR_P) $(@D) && manual/generate $(@F) <$(srcdir)/manual/proftop.1.in >$@.new && \
+	mv $@.new $@
+
+$(MANUAL): manual/generate$(EXEEXT) $(srcdir)/manual/proftop.1.in
+	$(AM_V_GEN)$(GENERATE)
+
+MOSTLYCLEANFILES = embedded_files.c $(MANUAL)
+
 check_PROGRAMS = tests/unit-tests tests/scanners
 check_DATA = tests/nvml-stand-in.so
-TESTS = $(check_PROGRAMS) tests/terminal.sh tests/record.sh
+TESTS = $(check_PROGRAMS) tests/terminal.sh tests/record.sh tests/manual.sh
 AM_TESTS_ENVIRONMENT = export TESTDATA='$(abs_srcdir)/testdata' PROFTOP='$(abs_builddir)/proftop' \
 	NVML_STAND_IN='$(abs_builddir)/tests/nvml-stand-in.so';
 
@@ -109,10 +148,11 @@ tests_unit_tests_SOURCES = \
 	tests/support/random.h tests/support/random_trace.c tests/support/random_trace.h \
 	tests/support/runs.c tests/support/testing.h \
 	tests/unit/archive_test.c tests/unit/base_test.c tests/unit/chrome_test.c \
-	tests/unit/cli_test.c tests/unit/follow_test.c tests/unit/index_test.c \
-	tests/unit/io_test.c tests/unit/loader_test.c tests/unit/metrics_test.c \
-	tests/unit/producers_test.c tests/unit/pytorch_test.c tests/unit/sampler_test.c \
-	tests/unit/scanner_test.c tests/unit/tensorboard_test.c tests/unit/timeline_test.c \
+	tests/unit/cli_test.c tests/unit/follow_test.c tests/unit/getting_started_test.c \
+	tests/unit/index_test.c tests/unit/io_test.c tests/unit/loader_test.c \
+	tests/unit/metrics_test.c tests/unit/mouse_test.c tests/unit/producers_test.c \
+	tests/unit/pytorch_test.c tests/unit/sampler_test.c tests/unit/scanner_test.c \
+	tests/unit/settings_test.c tests/unit/tensorboard_test.c tests/unit/timeline_test.c \
 	tests/unit/window_test.c tests/unit/xplane_test.c
 
 tests_scanners_CFLAGS = $(COMMON_CFLAGS)
@@ -132,3 +172,5 @@ bench: proftop $(EXTRA_PROGRAMS)
 
 EXTRA_DIST = LICENSE README.md docs scripts testdata tests/terminal.sh tests/record.sh \
 	tests/nvml_stand_in.c tests/bench
+EXTRA_DIST += themes manual/proftop.1.in tests/manual.sh tests/install.sh tests/portable.sh \
+	tests/support/tmux.sh

@@ -10,6 +10,7 @@ AC_PROG_CC
 AC_SUBST([ARFLAGS])
 AM_PROG_AR
 AC_PROG_RANLIB
+AM_CONDITIONAL([CROSS_COMPILING], [test "$cross_compiling" = yes])
 
 m4_ifndef([PKG_PROG_PKG_CONFIG],
   [m4_fatal([pkg.m4 is missing: install pkg-config, then run autoreconf again])])
@@ -40,6 +41,8 @@ AS_IF([test "$with_isal" != no],
 
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes],
   [have_cmocka="no (make check needs libcmocka-dev, libcmocka-devel or cmocka)"])
+
+AC_ARG_VAR([NOTICES], [licence files of libraries that are linked in, for proftop --licences])
 
 AC_ARG_ENABLE([strict],
   [AS_HELP_STRING([--enable-strict], [treat strict compiler warnings in src as errors])],

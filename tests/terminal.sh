@@ -2,26 +2,21 @@
 # The viewer in a real terminal: tmux, on a socket of its own.
 set -euo pipefail
 
-command -v tmux >/dev/null || { echo "tmux is not installed"; exit 77; }
 proftop=$(realpath "${PROFTOP:-./proftop}")
 testdata=$(realpath "${TESTDATA:-testdata}")
-scratch=$(mktemp -d)
-terminal() { tmux -u -L "proftop-test-$$" -f /dev/null "$@"; }
-trap 'terminal kill-server 2>/dev/null || true; rm -rf "$scratch"' EXIT
+# The viewer exits without freeing, so that quitting never waits.
+export ASAN_OPTIONS=detect_leaks=0
+ulimit -c 0
+# shellcheck source=tests/support/tmux.sh
+. "$(dirname "$0")/support/tmux.sh"
 
-eventually() {
-    for _ in $(seq 600); do
-        "$@" && return
-        sleep 0.05
-    done
-    echo "FAILED: $*"
-    terminal capture-pane -p
-    exit 1
-}
-shows() { terminal capture-pane -p | grep -qE -- "$1"; }
 has_ended() { ! grep -qs '^State:.[^Z]' "/proc/$1/status"; }
-is_restored() { [ "$(terminal display -p '#{alternate_on}#{cursor_flag}')" = 01 ]; }
-enter() { terminal send-keys -l "$1" && terminal send-keys Enter; }
+has_state() { [ "$(terminal display -p "$1")" = "$2" ]; }
+is_restored() { has_state '#{alternate_on}#{cursor_flag}#{mouse_any_flag}' 010; }
+has_style() { terminal capture-pane -pe | grep -E $'\e'"\\[$1" >/dev/null; }
+lacks_style() { ! has_style "$1"; }
+is_ascii() { ! terminal capture-pane -p | LC_ALL=C grep '[^ -~]' >/dev/null; }
+send() { terminal send-keys -l "$(printf '%b' "$1")"; }
 
 # Leaves the viewer's process id in $scratch/pid.
 start() {
@@ -36,10 +31,6 @@ check_sane() {
     echo "ok: $2"
 }
 
-# The viewer exits without freeing, so that quitting never waits.
-export ASAN_OPTIONS=detect_leaks=0
-ulimit -c 0
-terminal new-session -d -x 100 -y 30 -c "$scratch" "env LANG=C.UTF-8 PS1='$ ' bash --norc --noediting"
 ln -s "$testdata/demo" "$scratch/demo"
 enter "stty -g >modes"
 
@@ -56,6 +47,7 @@ terminal send-keys C-z
 check_sane 148 "Ctrl-Z"
 enter fg
 eventually shows "Device ops"
+eventually has_state '#{mouse_any_flag}' 1
 terminal send-keys C-c
 check_sane 0 "fg and Ctrl-C"
 
@@ -68,6 +60,68 @@ done
 start "cat '$testdata'/pytorch/*.gz | TERM=no-such-terminal" - "Host ops"
 terminal send-keys q
 check_sane 0 "a trace on standard input, with an unknown TERM"
+
+start "TERM=no-such-terminal LANG=xx_YY.UTF-8" --demo "Device ops"
+eventually has_style '38;5;'
+terminal send-keys '?'
+eventually shows "zoom in about"
+terminal send-keys F5 End
+eventually shows "Colours"
+terminal send-keys Escape
+eventually lacks "Colours"
+terminal send-keys q
+check_sane 0 "--demo, keys and Esc, with the built-in description and a missing locale"
+
+start "LANG=C" "--demo --theme dark" "Device ops"
+eventually shows '─'
+eventually has_style '38;5;81m'
+terminal send-keys T
+eventually shows "Theme: light"
+eventually has_style '38;5;25m'
+eventually lacks_style '38;5;81m'
+terminal send-keys q
+check_sane 0 "themes, with LANG=C"
+
+start "TERM=xterm" "--demo --ascii --no-mouse" "Device ops"
+eventually has_style '3[1-6]m'
+eventually lacks_style '38;5;'
+eventually is_ascii
+eventually has_state '#{mouse_any_flag}' 0
+terminal send-keys q
+check_sane 0 "eight colours, --ascii and --no-mouse"
+
+for without_colours in NO_COLOR=1 TERM=vt100; do
+    start $without_colours --demo "Device ops"
+    eventually lacks_style '3[0-8][;m]'
+    terminal send-keys q
+    check_sane 0 $without_colours
+done
+
+mkdir -p "$XDG_CONFIG_HOME/proftop"
+printf '{\n"mouse": 3\n}' >"$XDG_CONFIG_HOME/proftop/config.json"
+start "" --demo "Device ops"
+eventually shows "config.json: line 2"
+rm -r "$XDG_CONFIG_HOME"
+send '\e[<0;50;4M\e[<32;70;4M\e[<0;70;4m'
+eventually shows "window pinned"
+terminal send-keys Escape
+eventually lacks "window pinned"
+send '\e[M R$\e[M@f$\e[M#f$'
+eventually shows "window pinned"
+terminal resize-window -x 1 -y 1
+terminal send-keys w
+terminal resize-window -x 140 -y 40
+eventually shows "Device ops"
+terminal send-keys q
+check_sane 0 "a bad config, drags in both encodings, and a size of 1x1"
+
+if command -v screen >/dev/null; then
+    mkdir -m 700 "$scratch/screens"
+    start "SCREENDIR=screens LANG=C screen -c /dev/null" --demo "Device ops"
+    eventually is_ascii
+    terminal send-keys q
+    check_sane 0 "GNU screen"
+fi
 
 mkfifo "$scratch/silent"
 start "" "- <>silent" "waiting for input"

@@ -1,6 +1,8 @@
 /* The path from a command line to its output. */
 #include "commands.h"
 
+#include "../tui/ascii.h"
+
 #include <proftop/analysis/ranks.h>
 #include <proftop/analysis/window.h>
 #include <proftop/base/text.h>
@@ -57,6 +59,8 @@ static enum exit_status write_out(const struct document *document, enum output_f
         write_markdown(document, &text);
     else
         write_text(document, size.ws_col ? size.ws_col : WIDTH_OFF_TERMINAL, &text);
+    if (document->is_ascii)
+        ascii_convert(&text);
     bool written =
         fwrite(buffer_text(&text), 1, text.length, out) == text.length && fflush(out) == 0;
     if (!written && errno != EPIPE)
@@ -96,6 +100,7 @@ static enum exit_status answer(const struct command *command, const struct quest
     }
     struct document document = {.window = question->scope.window,
                                 .warnings = &question->run->warnings};
+    document.is_ascii = question->options->look.ascii && is_for_people(question->options);
     command->answer(question, &document);
     enum exit_status status = write_out(&document, question->options->format, out, errors);
     document_free(&document);

@@ -5,12 +5,23 @@
 
 #include <unistd.h>
 
+extern const struct embedded_file embedded_notices[];
+
+static int print_licences(void)
+{
+    for (const struct embedded_file *notice = embedded_notices; notice->name; notice++)
+        printf("== %s ==\n\n%.*s\n", notice->name, (int)notice->size, (const char *)notice->bytes);
+    return EXIT_DONE;
+}
+
 static int dispatch(const struct options *options, bool has_utf8)
 {
     if (options->wants_help) {
         print_help(stdout, options->command);
         return EXIT_DONE;
     }
+    if (options->wants_licences)
+        return print_licences();
     if (options->wants_version) {
         puts(PACKAGE_STRING);
         return EXIT_DONE;
@@ -26,7 +37,8 @@ static int dispatch(const struct options *options, bool has_utf8)
                                      .ranks = options->ranks.items,
                                      .rank_count = options->ranks.count};
     viewing.loading.follows = !options->stays_put;
-    exit(tui_run(&viewing, has_utf8));
+    struct settings settings = settings_load(options->look, has_utf8);
+    exit(tui_run(&viewing, &settings));
 }
 
 int main(int argc, char **argv)

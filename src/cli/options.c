@@ -1,6 +1,8 @@
 #include "options.h"
 
 #include "commands.h"
+#include "demo.h"
+#include "suggest.h"
 
 #include <proftop/analysis/window.h>
 #include <proftop/base/decimal.h>
@@ -140,6 +142,36 @@ static bool set_sampling(struct options *options, const char *value, struct erro
     return found;
 }
 
+static bool set_demo(struct options *options, const char *value, struct error *error)
+{
+    (void)value, (void)error;
+    return options->wants_demo = true;
+}
+
+static bool set_theme(struct options *options, const char *value, struct error *error)
+{
+    options->look.theme = value;
+    return *value || fail(error, "takes a name or a path");
+}
+
+static bool set_ascii(struct options *options, const char *value, struct error *error)
+{
+    (void)value, (void)error;
+    return options->look.ascii = true;
+}
+
+static bool set_no_mouse(struct options *options, const char *value, struct error *error)
+{
+    (void)value, (void)error;
+    return options->look.no_mouse = true;
+}
+
+static bool set_licences(struct options *options, const char *value, struct error *error)
+{
+    (void)value, (void)error;
+    return options->wants_licences = true;
+}
+
 static bool set_help(struct options *options, const char *value, struct error *error)
 {
     (void)value, (void)error;
@@ -179,6 +211,12 @@ static const struct flag {
      "the folder to record in, or the file to export to"},
     {"--interval", NULL, "TIME", "record", set_interval, "between samples; the default is 250ms"},
     {"--pid", NULL, "N", "record", set_pid, "attach to a running job"},
+    {"--demo", NULL, NULL, NULL, set_demo, "read a built-in run in place of a PATH"},
+    {"--theme", NULL, "NAME|FILE", "the viewer", set_theme,
+     "default, dark, light, colour-blind, monochrome, or your own"},
+    {"--ascii", NULL, NULL, NULL, set_ascii, "draw with ASCII only"},
+    {"--no-mouse", NULL, NULL, "the viewer", set_no_mouse, "leave the mouse to the terminal"},
+    {"--licences", NULL, NULL, "the viewer", set_licences, "show the licences of what is built in"},
     {"--help", "-h", NULL, "all", set_help, "show this help"},
     {"--version", "-V", NULL, "all", set_version, "show the version"},
 };
@@ -189,6 +227,16 @@ static bool applies_to(const struct flag *flag, const struct command *command)
         return command != &record_command;
     return strcmp(flag->commands, "all") == 0 ||
            strstr(flag->commands, command ? command->name : "the viewer");
+}
+
+bool describe_flag(size_t index, const struct command *command, struct flag_facts *facts)
+{
+    if (index >= COUNT_OF(flags))
+        return false;
+    const struct flag *flag = &flags[index];
+    *facts = (struct flag_facts){flag->name, flag->short_name, flag->value,
+                                 flag->help, flag->commands,   applies_to(flag, command)};
+    return true;
 }
 
 static const struct flag *find_flag(const char *word)
@@ -210,7 +258,7 @@ static const struct flag *take_flag(char ***words, struct options *options, stru
     if (flag && flag->value && !value && (*words)[1])
         value = *++*words;
     if (!flag)
-        fail(error, "unknown flag %.80s", word);
+        fail(error, "unknown flag %.80s%s", word, suggest_flag(word).text);
     else if (!flag->value != !value)
         fail(error, "%s %s", flag->name, value ? "takes no value" : "needs a value");
     else if (!flag->set(options, value, &why))
@@ -242,12 +290,16 @@ bool options_parse(int argc, char **argv, struct options *options, struct error 
             vector_push(&options->paths, word);
         }
     }
+    if (!check_for_mistyped_command(options, error))
+        return false;
     for (size_t i = 0; i < COUNT_OF(flags); i++)
         if (given[i] && !applies_to(&flags[i], options->command))
             return fail(error, "%s is for: %s", flags[i].name,
                         flags[i].commands ? flags[i].commands : "commands that read a run");
     if (options->job && options->pid)
         return fail(error, "record takes --pid or a command, not both");
+    if (options->wants_demo && !use_demo(options, error))
+        return false;
     if (!options->paths.count)
         vector_push(&options->paths, ".");
     options->loading.paths = options->paths.items;
@@ -288,7 +340,8 @@ void print_help(FILE *out, const struct command *command)
                     flag->help);
     fprintf(out, "\nExamples:\n%s",
             command ? command->examples
-                    : "  proftop runs/resnet50\n"
+                    : "  proftop --demo\n"
+                      "  proftop runs/resnet50\n"
                       "  ssh box cat trace.json.gz | proftop -\n"
                       "  proftop ops --help\n");
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "../tui/settings.h"
 #include "table.h"
 
 #include <proftop/analysis/op_table.h>
@@ -27,9 +28,20 @@ struct options {
     pid_t pid;
     char **job; /* ends with NULL; or is NULL */
     bool stays_put;
+    struct look_flags look;
+    bool wants_demo, wants_licences;
     bool wants_help, wants_version;
 };
 
 bool options_parse(int argc, char **argv, struct options *options, struct error *error);
 void options_free(struct options *options);
 void print_help(FILE *out, const struct command *command);
+
+struct flag_facts {
+    const char *name, *short_name, *value, *help;
+    const char *commands; /* in words; NULL for those that read a run */
+    bool applies;         /* to the command that was asked about */
+};
+
+/* Returns false past the last flag. */
+bool describe_flag(size_t index, const struct command *command, struct flag_facts *facts);

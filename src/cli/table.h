@@ -52,6 +52,7 @@ struct document {
     const warning_list *warnings;
     VECTOR(struct fact) facts;
     VECTOR(struct table) tables;
+    bool is_ascii;
 };
 
 void document_add_fact(struct document *document, const char *key, const char *title,

@@ -1,6 +1,7 @@
 #include "origin.h"
 
 #include <proftop/base/hash.h>
+#include <proftop/io/embedded.h>
 #include <proftop/io/spool.h>
 
 #include <errno.h>
@@ -143,8 +144,8 @@ static bool still_holds_the_same(const struct origin *origin, enum source_change
 static int open_and_compare(struct origin *origin, enum source_change *change, struct stat *now)
 {
     const char *path = atom_text(origin->path);
-    int file =
-        strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    int file = strcmp(path, "-") == 0 ? dup(STDIN_FILENO)
+                                      : path_open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     *change = SOURCE_REPLACED;
     if (file >= 0 && fstat(file, now) == 0)
         *change = origin->is_known ? compare_with_known(origin, file, now) : SOURCE_UNCHANGED;

@@ -3,6 +3,7 @@
 #include <proftop/base/buffer.h>
 #include <proftop/base/span.h>
 #include <proftop/base/text.h>
+#include <proftop/io/embedded.h>
 
 #include <dirent.h>
 #include <errno.h>
@@ -55,7 +56,7 @@ static int64_t modified_ns(const struct stat *status)
 static void visit(struct walk *walk, const char *path, bool named_by_user)
 {
     struct stat status;
-    if (stat(path, &status) != 0) {
+    if (path_status(path, &status) != 0) {
         /* In a folder, a link that dangles or a file that has just been renamed is no loss. */
         add_unreadable(walk, path, strerror(errno), named_by_user || errno != ENOENT);
         return;

@@ -69,6 +69,7 @@ enum {
     X(PICK_CAPTURE, "o", ANYWHERE, "General", "pick a capture")                                 \
     X(SHOW_WARNINGS, "!", ANYWHERE, "General", "warnings and skipped files")                    \
     X(MAXIMISE, "Z", ANYWHERE, "General", "maximise the pane")                                  \
+    X(NEXT_THEME, "T", ANYWHERE, "General", "the next colour theme")                            \
     X(SHOW_HELP, "?", ANYWHERE, "General", "this help")                                         \
     X(QUIT, "q", ANYWHERE, "General", "close an overlay, or quit")                              \
     X(QUIT_AT_ONCE, "Ctrl-C", ANYWHERE, "General", "quit")

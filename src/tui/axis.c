@@ -58,6 +58,7 @@ void draw_ruler(const struct viewer *viewer, struct canvas *canvas, struct strip
     const struct time_view *time = &viewer->time;
     if (!strip.plot.width || !strip.plot.height)
         return;
+    mouse_offer_time(canvas, strip.plot);
     struct pen pen = pen_at(canvas, strip.label, 0);
     pen_write_fitted(&pen, FAINT, names[time->clock], pen_room(&pen) - 1);
     int64_t spacing = tick_spacing(viewer, strip.plot.width);
@@ -94,6 +95,7 @@ static void draw_guide(const struct viewer *viewer, struct canvas *canvas, struc
 void draw_guides(const struct viewer *viewer, struct canvas *canvas, struct rect plot)
 {
     const struct time_view *time = &viewer->time;
+    mouse_offer_time(canvas, plot);
     if (time->marking == MARK_STARTED)
         draw_guide(viewer, canvas, plot, time->mark, U'│', ACCENT);
     if (time->marking == MARK_PINNED) {

@@ -5,8 +5,8 @@
 void canvas_resize(struct canvas *canvas, int width, int height)
 {
     size_t count = (size_t)width * (size_t)height;
-    *canvas =
-        (struct canvas){width, height, reallocate(canvas->cells, count, sizeof *canvas->cells)};
+    *canvas = (struct canvas){
+        width, height, reallocate(canvas->cells, count, sizeof *canvas->cells), canvas->probe};
     for (size_t i = 0; i < count; i++)
         canvas->cells[i] = (struct canvas_cell){' ', PLAIN};
 }

@@ -46,6 +46,7 @@ struct canvas_cell {
 struct canvas {
     int width, height;
     struct canvas_cell *cells;
+    struct mouse_probe *probe; /* see mouse.c */
 };
 
 struct rect {

@@ -81,10 +81,12 @@ static void draw_tabs(const struct viewer *viewer, struct pen *pen, bool names_a
         bool is_current = *screen == viewer->screen,
              is_empty = run_is_empty(viewer->run) || (*screen)->what_is_missing(viewer);
         int style = is_current ? BOLD | FILLED : is_empty ? FAINT : PLAIN;
+        struct pen start = *pen;
         pen_printf(pen, is_current || is_empty ? style : ACCENT | BOLD,
                    names_all || is_current ? " %s " : "%s", bindings[(*screen)->opener].keys);
         if (names_all || is_current)
             pen_printf(pen, style, "%s ", (*screen)->name);
+        mouse_offer_action(pen->canvas, ahead_of(&start, pen->x - start.x), (*screen)->opener);
         pen_write(pen, PLAIN, " ");
     }
 }

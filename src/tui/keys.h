@@ -21,6 +21,7 @@ enum {
     HOME_KEY,
     END_KEY,
     BACK_TAB_KEY,
+    MOUSE_KEY, /* comes with a mouse_event */
 };
 
 /* Reads the next of some key names with spaces between, such as "w Enter Ctrl-C". Returns NO_KEY

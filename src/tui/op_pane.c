@@ -173,6 +173,23 @@ static struct column_plan plan_columns(const struct viewer *viewer, int width)
     return plan;
 }
 
+static void sort_by(struct viewer *viewer, int column)
+{
+    struct op_pane *pane = &viewer->ops;
+    pane->inverted = pane->sort == (enum op_column)column && !pane->inverted;
+    pane->chosen_sort = (enum op_column)column;
+    invalidate(pane);
+}
+
+static void offer_sorting(const struct column_plan *plan, struct pen pen)
+{
+    for (int column = COLUMN_NAME; column < OP_COLUMNS; column++) {
+        int width = column == COLUMN_NAME ? plan->name_width : plan->shown[column] * NUMBER_WIDTH;
+        mouse_offer_call(pen.canvas, ahead_of(&pen, width), sort_by, column);
+        pen.x += width;
+    }
+}
+
 static void draw_titles(const struct op_pane *pane, const struct column_plan *plan, struct pen pen)
 {
     static const char *const titles[] = {"",    "Calls",  "Self", "Total",  "Mean",   "Min",
@@ -228,6 +245,7 @@ void op_pane_draw(const struct viewer *viewer, struct canvas *canvas, struct rec
     int count = (int)pane->table.rows.count;
     take_left(&area, 1);
     struct column_plan plan = plan_columns(viewer, area.width - 1);
+    offer_sorting(&plan, pen_at(canvas, area, 0));
     draw_titles(pane, &plan, pen_at(canvas, take_top(&area, 1), 0));
     struct pen first_line = pen_at(canvas, area, 0);
     if (pane->table.incomplete) {
@@ -243,6 +261,7 @@ void op_pane_draw(const struct viewer *viewer, struct canvas *canvas, struct rec
     for (int line = 0, row = pane->position.first; line < area.height && row < count; line++, row++)
         draw_row(viewer, &plan, &pane->table.rows.items[row], pen_at(canvas, area, line),
                  focused && row == pane->position.selected);
+    mouse_offer_list(canvas, area, pane->position, count, focused);
     if (focused)
         draw_scrollbar(canvas, area, pane->position.first, count);
 }

@@ -83,6 +83,8 @@ void overlay_draw(struct viewer *viewer, struct canvas *canvas, struct rect area
         list_settle(&overlay->position, count, height);
     overlay->position.first = CLAMP(overlay->position.first, 0, count - height);
     page_draw(&overlay->page, canvas, inner, overlay->position.first);
+    mouse_withdraw_offers(canvas);
+    mouse_offer_list(canvas, inner, overlay->position, overlay->kind->choose ? count : 0, true);
     int selected_y = inner.y + overlay->position.selected - overlay->position.first;
     if (overlay->kind->choose)
         canvas_restyle(canvas, (struct rect){inner.x, selected_y, width, 1}, ACCENT | FILLED);

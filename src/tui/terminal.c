@@ -2,6 +2,9 @@
 
 #include "ascii.h"
 #include "keys.h"
+#include "sequences.h"
+#include "spare_terminfo.h"
+#include "tmux.h"
 
 #include <curses.h>
 #include <errno.h>
@@ -14,12 +17,17 @@
 #include <unistd.h>
 #include <wchar.h>
 
-enum { ESCAPE_DELAY_MS = 25, SIGNAL_STACK_SIZE = 1 << 16 };
+enum {
+    ESCAPE_DELAY_MS = 25,
+    SEQUENCE_PATIENCE_MS = 500,
+    LONGEST_SEQUENCE = 32,
+    SIGNAL_STACK_SIZE = 1 << 16
+};
 
 /* Signal handlers need it, so there is one. */
 static struct {
     int input;
-    bool has_utf8, has_colours;
+    bool is_ascii, uses_mouse, has_colours, has_grey;
     struct termios modes;
     char reset[256];
     volatile sig_atomic_t is_open;
@@ -27,26 +35,16 @@ static struct {
     struct sigaction earlier[NSIG];
 } terminal;
 
-/* Mid tones, which read on both dark and light backgrounds; then the nearest of eight. */
-static const short palette[COLOUR_COUNT][2] = {
-    [PLAIN] = {-1, -1},
-    [FAINT] = {244, -1},
-    [ACCENT] = {38, COLOR_CYAN},
-    [GOOD] = {35, COLOR_GREEN},
-    [WARNING] = {172, COLOR_YELLOW},
-    [BAD] = {167, COLOR_RED},
-    [OPERATOR] = {68, COLOR_BLUE},
-    [COMPUTE] = {71, COLOR_GREEN},
-    [COMMUNICATION] = {170, COLOR_MAGENTA},
-    [COPY] = {178, COLOR_YELLOW},
-    [LAUNCH] = {73, COLOR_CYAN},
-    [SYNC] = {167, COLOR_RED},
-    [INPUT] = {173, COLOR_YELLOW},
-    [STEP] = {245, -1},
-    [ANNOTATION] = {103, COLOR_CYAN},
-    [PYTHON] = {137, COLOR_YELLOW},
-    [COUNTER] = {104, COLOR_BLUE},
-};
+static bool put(const char *text)
+{
+    return write(STDOUT_FILENO, text, strlen(text)) >= 0;
+}
+
+static void listen_to_mouse(bool listens)
+{
+    if (terminal.uses_mouse)
+        put(listens ? MOUSE_ON : MOUSE_OFF);
+}
 
 /* Uses only calls that are safe in a signal handler. */
 static void restore(void)
@@ -54,7 +52,8 @@ static void restore(void)
     if (!terminal.is_open)
         return;
     terminal.is_open = false;
-    if (write(STDOUT_FILENO, terminal.reset, strlen(terminal.reset)) >= 0)
+    listen_to_mouse(false);
+    if (put(terminal.reset))
         tcsetattr(terminal.input, TCSANOW, &terminal.modes);
 }
 
@@ -84,13 +83,66 @@ static const char *capability(const char *name)
     return !text || (intptr_t)text == -1 ? "" : text;
 }
 
+/* Curses stops the process inside its handler, and knows nothing of our mouse. */
+static void on_stop(int number)
+{
+    listen_to_mouse(false);
+    terminal.earlier[number].sa_handler(number);
+    listen_to_mouse(terminal.is_open);
+}
+
+static void catch_stops(void)
+{
+    struct sigaction *by_curses = &terminal.earlier[SIGTSTP];
+    if (sigaction(SIGTSTP, NULL, by_curses) == 0 && by_curses->sa_handler != SIG_IGN &&
+        by_curses->sa_handler != SIG_DFL)
+        sigaction(SIGTSTP, &(struct sigaction){.sa_handler = on_stop, .sa_flags = SA_RESTART},
+                  NULL);
+}
+
 static void start_colours(void)
 {
     const char *refusal = getenv("NO_COLOR");
     terminal.has_colours =
         !(refusal && *refusal) && has_colors() && start_color() == OK && use_default_colors() == OK;
-    for (short colour = 1; terminal.has_colours && colour < COLOUR_COUNT; colour++)
-        init_pair(colour, palette[colour][COLORS < 256], -1);
+}
+
+/* Pair 0 cannot be changed. */
+static short pair_of(int style)
+{
+    return (short)(terminal.has_colours ? (style & COLOUR_MASK) + 1 : 0);
+}
+
+/* A direct-colour terminal would take an index above 7 for a shade of blue. */
+static short colour_of(struct ink ink)
+{
+    if (!terminal.has_colours)
+        return TERMINAL_COLOUR;
+    if (COLORS == 256)
+        return ink.of_256;
+    return ink.of_8;
+}
+
+void terminal_set_theme(const struct theme *theme)
+{
+    for (int colour = 0; terminal.has_colours && colour < COLOUR_COUNT; colour++)
+        init_pair(pair_of(colour), colour_of(theme->inks[colour]), TERMINAL_COLOUR);
+    terminal.has_grey = colour_of(theme->inks[FAINT]) != TERMINAL_COLOUR;
+    clearok(curscr, TRUE);
+}
+
+static bool start_curses(FILE *keys)
+{
+    if (newterm(NULL, stdout, keys))
+        return true;
+    struct buffer description = {0};
+    spare_terminfo(&description);
+    setenv("TERMINFO", description.data, true);
+    buffer_free(&description);
+    bool is_started = newterm(SPARE_TERMINAL, stdout, keys);
+    unsetenv("TERMINFO");
+    /* A curses that is too old cannot read a description from TERMINFO. */
+    return is_started || newterm("xterm-256color", stdout, keys);
 }
 
 /* A resize is taken only while waiting, so that none is lost between a frame and the wait. */
@@ -102,17 +154,18 @@ static void hold_resizes(void)
     pthread_sigmask(SIG_BLOCK, &resize, &terminal.usual_mask);
 }
 
-bool terminal_open(bool has_utf8, struct error *error)
+bool terminal_open(const struct settings *settings, struct error *error)
 {
     /* Standard input may be the trace. */
     FILE *keys = isatty(STDIN_FILENO) ? stdin : fopen("/dev/tty", "re");
     if (!keys)
         return fail(error, "there is no terminal to read keys from; try proftop ops");
     terminal.input = fileno(keys);
-    terminal.has_utf8 = has_utf8;
+    terminal.is_ascii = settings->is_ascii;
+    terminal.uses_mouse = settings->uses_mouse;
     tcgetattr(terminal.input, &terminal.modes);
     catch_fatal_signals();
-    if (!newterm(NULL, stdout, keys) && !newterm("xterm-256color", stdout, keys))
+    if (!start_curses(keys))
         return fail(error, "this machine has no description of the terminal; set TERM");
     if (!*capability("cup")) {
         endwin();
@@ -125,17 +178,22 @@ bool terminal_open(bool has_utf8, struct error *error)
     raw();
     noecho();
     keypad(stdscr, TRUE);
-    nodelay(stdscr, TRUE);
+    keyok(KEY_MOUSE, FALSE); /* curses sees a drag only where the description allows it */
+    timeout(0);
     typeahead(-1);
     set_escdelay(ESCAPE_DELAY_MS);
     curs_set(0);
     start_colours();
+    terminal_set_theme(&settings_theme(settings)->theme);
+    listen_to_mouse(true);
+    catch_stops();
     hold_resizes();
     return true;
 }
 
 void terminal_close(void)
 {
+    listen_to_mouse(false);
     endwin();
     terminal.is_open = false;
 }
@@ -151,10 +209,9 @@ void terminal_size(int *width, int *height)
 
 static attr_t attributes_of(int style)
 {
-    bool has_no_grey = !terminal.has_colours || COLORS < 256;
     return (style & BOLD ? A_BOLD : 0) | (style & FILLED ? A_REVERSE : 0) |
            (style & UNDERLINED ? A_UNDERLINE : 0) |
-           ((style & COLOUR_MASK) == FAINT && has_no_grey ? A_DIM : 0);
+           ((style & COLOUR_MASK) == FAINT && !terminal.has_grey ? A_DIM : 0);
 }
 
 void terminal_show(const struct canvas *canvas)
@@ -165,11 +222,10 @@ void terminal_show(const struct canvas *canvas)
             struct canvas_cell cell = canvas_get(canvas, x, y);
             if (!cell.code || (cell.code == ' ' && !(cell.style & FILLED)))
                 continue;
-            wchar_t text[] = {(wchar_t)(terminal.has_utf8 ? cell.code : ascii_stand_in(cell.code)),
+            wchar_t text[] = {(wchar_t)(terminal.is_ascii ? ascii_stand_in(cell.code) : cell.code),
                               0};
             cchar_t character;
-            setcchar(&character, text, attributes_of(cell.style),
-                     (short)(terminal.has_colours ? cell.style & COLOUR_MASK : 0), NULL);
+            setcchar(&character, text, attributes_of(cell.style), pair_of(cell.style), NULL);
             mvadd_wch(y, x, &character);
         }
     }
@@ -204,12 +260,42 @@ static uint32_t translate(wint_t key)
     return NO_KEY;
 }
 
-uint32_t terminal_read_key(void)
+/* Returns ERR if a slow link does not bring it in time. */
+static int next_byte(int patience_ms)
+{
+    timeout(patience_ms);
+    int byte = getch();
+    timeout(0);
+    return byte;
+}
+
+/* After an Esc that starts nothing in the terminal's description. */
+static uint32_t read_sequence(struct mouse_event *mouse)
+{
+    char text[LONGEST_SEQUENCE + 1] = "";
+    int opener = next_byte(0);
+    for (size_t length = 0; (opener == '[' || opener == 'O') && length < LONGEST_SEQUENCE &&
+                            !sequence_is_complete(text);) {
+        int byte = next_byte(length ? SEQUENCE_PATIENCE_MS : ESCAPE_DELAY_MS);
+        if (byte == ERR)
+            break;
+        text[length++] = (char)byte;
+    }
+    if (*text)
+        return sequence_decode(text, mouse);
+    if (opener != ERR)
+        ungetch(opener);
+    return ESCAPE_KEY;
+}
+
+uint32_t terminal_read_key(struct mouse_event *mouse)
 {
     wint_t key;
     for (int kind; (kind = get_wch(&key)) != ERR;) {
         if (kind == KEY_CODE_YES)
             key = translate(key);
+        else if (key == ESCAPE_KEY)
+            key = read_sequence(mouse);
         if (key == CONTROL('Z'))
             kill(0, SIGTSTP); /* curses restores the terminal, and repaints afterwards */
         else if (key == CONTROL('L'))
@@ -218,4 +304,14 @@ uint32_t terminal_read_key(void)
             return key == '\r' ? ENTER_KEY : key == '\b' ? BACKSPACE_KEY : key;
     }
     return NO_KEY;
+}
+
+void terminal_copy(const char *text)
+{
+    struct buffer sequence = {0};
+    tmux_copy(text);
+    sequence_for_copying(text, &sequence);
+    fputs(sequence.data, stdout);
+    fflush(stdout);
+    buffer_free(&sequence);
 }

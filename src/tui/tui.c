@@ -7,12 +7,33 @@
 
 enum { PROGRESS_INTERVAL_MS = 100, AGE_INTERVAL_MS = 1000 };
 
+/* Themes belong to the terminal, so the viewer never sees this key. */
+static void take_key(struct viewer *viewer, struct settings *settings, uint32_t key)
+{
+    if (viewer->prompt.kind || action_for_key(key, viewer->screen->where) != NEXT_THEME) {
+        viewer_press(viewer, key);
+        return;
+    }
+    settings_next_theme(settings);
+    terminal_set_theme(&settings_theme(settings)->theme);
+    viewer_say(viewer, PLAIN, "Theme: %s", atom_text(settings_theme(settings)->name));
+}
+
 /* Keys that queued up over a slow link are all taken before the next frame. */
-static bool take_input(struct viewer *viewer)
+static bool take_input(struct viewer *viewer, struct settings *settings)
 {
     bool changed = viewer_poll(viewer);
-    for (uint32_t key; !viewer->quitting && (key = terminal_read_key()) != NO_KEY; changed = true)
-        viewer_press(viewer, key);
+    struct mouse_event mouse;
+    for (uint32_t key; !viewer->quitting && (key = terminal_read_key(&mouse)) != NO_KEY;) {
+        if (key == MOUSE_KEY)
+            viewer_use_mouse(viewer, mouse);
+        else
+            take_key(viewer, settings, key);
+        if (viewer->clipboard.length)
+            terminal_copy(viewer->clipboard.data);
+        buffer_free(&viewer->clipboard);
+        changed = true;
+    }
     int width, height;
     terminal_size(&width, &height);
     if (width == viewer->width && height == viewer->height)
@@ -21,19 +42,23 @@ static bool take_input(struct viewer *viewer)
     return true;
 }
 
-int tui_run(const struct viewer_options *options, bool has_utf8)
+int tui_run(const struct viewer_options *options, struct settings *settings)
 {
     /* Workers may be stuck on a dead disk, so quitting never waits for them, and these stay. */
     static struct viewer *viewer;
     static struct canvas canvas;
     struct error error;
-    if (!terminal_open(has_utf8, &error)) {
+    vector_each (problem, &settings->problems)
+        fprintf(stderr, "proftop: %s\n", atom_text(*problem));
+    if (!terminal_open(settings, &error)) {
         fprintf(stderr, "proftop: %s\n", error.message);
         return 1;
     }
     viewer = viewer_create(options, 0, 0);
+    if (settings->problems.count)
+        viewer_say(viewer, WARNING, "%s", atom_text(settings->problems.items[0]));
     do {
-        if ((take_input(viewer) || viewer->progress.is_live) && !viewer->quitting) {
+        if ((take_input(viewer, settings) || viewer->progress.is_live) && !viewer->quitting) {
             viewer_draw(viewer, &canvas);
             terminal_show(&canvas);
         }

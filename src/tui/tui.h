@@ -1,5 +1,7 @@
 #pragma once
 
+#include "settings.h"
+
 #include <proftop/loader/loader.h>
 
 struct viewer_options {
@@ -11,4 +13,4 @@ struct viewer_options {
 
 /* Runs the viewer on the terminal until it is quit, and returns the exit status. Workers may still
  * be running and reading `options`, so the caller must exit. */
-int tui_run(const struct viewer_options *options, bool has_utf8);
+int tui_run(const struct viewer_options *options, struct settings *settings);

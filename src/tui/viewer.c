@@ -226,6 +226,7 @@ void viewer_destroy(struct viewer *viewer)
     vector_free(&viewer->history);
     buffer_free(&viewer->message);
     buffer_free(&viewer->last_words);
+    buffer_free(&viewer->clipboard);
     free(viewer->shown);
     free(viewer);
 }

@@ -1,6 +1,7 @@
 /* What all screens share: the run, the one time window, the chosen ranks, and the frame's edges. */
 #pragma once
 
+#include "mouse.h"
 #include "op_pane.h"
 #include "overlay.h"
 #include "prompt.h"
@@ -68,6 +69,7 @@ struct viewer {
     struct scalars_screen scalars_screen;
     struct prompt prompt;
     struct overlay overlay;
+    struct drag drag;
 
     struct buffer message; /* in the footer, until the next key */
     int message_style;
@@ -75,6 +77,7 @@ struct viewer {
     bool options_applied, quitting;
     int exit_status;
     struct buffer last_words; /* for stderr, once the terminal is restored */
+    struct buffer clipboard;  /* text to copy; the terminal's loop takes it */
 };
 
 struct viewer *viewer_create(const struct viewer_options *options, int width, int height);

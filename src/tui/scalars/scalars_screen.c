@@ -86,6 +86,7 @@ static void draw_list(const struct viewer *viewer, struct canvas *canvas)
         pen_write_right(&pen, style == PLAIN ? FAINT : style,
                         format_scalar(last->points[last->count - 1].value).text, value_width);
     }
+    mouse_offer_list(canvas, screen->list, screen->position, count, true);
     draw_scrollbar(canvas, screen->list, screen->position.first, count);
 }
 

@@ -226,6 +226,7 @@ static void draw(struct viewer *viewer, struct canvas *canvas)
     for (int i = screen->position.first; i < (int)screen->panels.count && rest.height; i++) {
         const struct system_panel *panel = &screen->panels.items[i];
         struct rect area = take_top(&rest, panel_height(screen, panel));
+        mouse_offer_row(canvas, area, i - screen->position.selected, true);
         draw_title(viewer, panel, pen_at(canvas, take_top(&area, 1), 0),
                    i == screen->position.selected);
         if (panel->core_count)

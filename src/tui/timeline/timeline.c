@@ -76,6 +76,8 @@ static void draw_rows(const struct viewer *viewer, struct canvas *canvas, struct
         struct strip strip = strip_of(area, line);
         bool selected = first + line == timeline->selected_index;
         bool focused = selected && !timeline->lower_has_focus;
+        mouse_offer_row(canvas, (struct rect){area.x, area.y + line, area.width, 1},
+                        first + line - timeline->selected_index, !timeline->lower_has_focus);
         if (row->kind == ROW_HEADING) {
             struct pen pen = draw_rule(canvas, area, line, false);
             pen_printf(&pen, focused ? ACCENT | FILLED : BOLD, "%s %s ", row->folded ? " ▸" : "",

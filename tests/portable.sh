@@ -1,0 +1,39 @@
+#!/usr/bin/env bash
+# What scripts/portable built, alone in an empty folder and with an empty environment.
+set -euo pipefail
+root=$(realpath "$(dirname "$0")/..")
+# shellcheck source=tests/support/tmux.sh
+. "$root/tests/support/tmux.sh"
+cp "$root/build-portable/proftop" "$scratch"
+
+opens() {
+    enter "clear; env -i TERM=xterm-kitty ./proftop $1; echo status \$?"
+    eventually shows "$2"
+    terminal send-keys q
+    eventually shows "status 0"
+    echo "ok: it opens $1"
+}
+opens --demo "Device ops"
+opens "'$root/testdata/pytorch'" "Host ops"
+
+notices=$("$scratch/proftop" --licences)
+for library in cJSON ISA-L libarchive libbz2 liblzma libncurses libzstd nettle zlib1g; do
+    grep -qx "== $library ==" <<<"$notices" || { echo "FAILED: no notice for $library"; exit 1; }
+done
+
+# The loader and libraries of glibc 2.17 itself.
+old=$root/build-portable/conda/x86_64-conda-linux-gnu/sysroot/lib64
+on_old_glibc() { "$old/ld-linux-x86-64.so.2" --library-path "$old:$scratch" "$scratch/proftop" "$@"; }
+[ "$(on_old_glibc ops --demo --format csv)" = "$("$root/build/proftop" ops --demo --format csv)" ]
+echo "ok: on glibc 2.17 it gives the ordinary build's op table"
+
+cc --sysroot="$old/.." -L"$old" -shared -fPIC -o "$scratch/libnvidia-ml.so.1" \
+    "$root/tests/nvml_stand_in.c"
+on_old_glibc record -o "$scratch/recorded" -- true
+on_old_glibc stats "$scratch/recorded" --format csv | grep 'gpu\.0\.' >/dev/null
+echo "ok: it loads NVML"
+
+if "$root/scripts/check-glibc" "$root/build/proftop" 2>/dev/null; then
+    echo "FAILED: check-glibc accepts the ordinary build"
+    exit 1
+fi
