@@ -21,16 +21,18 @@ for library in cJSON ISA-L libarchive libbz2 liblzma libncurses libzstd nettle z
     grep -qx "== $library ==" <<<"$notices" || { echo "FAILED: no notice for $library"; exit 1; }
 done
 
-# The loader and libraries of glibc 2.17 itself.
-old=$root/build-portable/conda/x86_64-conda-linux-gnu/sysroot/lib64
-on_old_glibc() { "$old/ld-linux-x86-64.so.2" --library-path "$old:$scratch" "$scratch/proftop" "$@"; }
-[ "$(on_old_glibc ops --demo --format csv)" = "$("$root/build/proftop" ops --demo --format csv)" ]
+# A copy that names the loader of glibc 2.17 itself, by a relative path of the same length.
+cd "$scratch"
+sysroot=$root/build-portable/conda/x86_64-conda-linux-gnu/sysroot
+ln -s "$sysroot/lib64" oldlib
+LC_ALL=C sed 's|/lib64/ld-linux-x86-64|oldlib/ld-linux-x86-64|' proftop >old && chmod +x old
+on_old_glibc() { env -i LD_LIBRARY_PATH=oldlib:. ./old "$@"; }
+diff <(on_old_glibc ops --demo --format csv) <("$root/build/proftop" ops --demo --format csv)
 echo "ok: on glibc 2.17 it gives the ordinary build's op table"
 
-cc --sysroot="$old/.." -L"$old" -shared -fPIC -o "$scratch/libnvidia-ml.so.1" \
-    "$root/tests/nvml_stand_in.c"
-on_old_glibc record -o "$scratch/recorded" -- true
-on_old_glibc stats "$scratch/recorded" --format csv | grep 'gpu\.0\.' >/dev/null
+cc --sysroot="$sysroot" -Loldlib -shared -fPIC -o libnvidia-ml.so.1 "$root/tests/nvml_stand_in.c"
+on_old_glibc record -o recorded -- ./old --version >/dev/null
+on_old_glibc stats recorded --format csv | grep 'gpu\.0\.' >/dev/null
 echo "ok: it loads NVML"
 
 if "$root/scripts/check-glibc" "$root/build/proftop" 2>/dev/null; then

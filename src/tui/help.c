@@ -39,6 +39,9 @@ static int fill(const struct viewer *viewer, struct page *page)
             page_add_title(page, group = binding->group);
         page_add(page, binding->keys, PLAIN, binding->help);
     }
+    page_add_title(page, "Mouse");
+    page_add(page, "On a plot", PLAIN, "the wheel zooms, a click points, a drag marks");
+    page_add(page, "On a list", PLAIN, "a click selects, a second one opens; on a title it sorts");
     page_add_title(page, "What the figures mean");
     for (size_t i = 0; i < COUNT_OF(figures); i++)
         page_add(page, figures[i].term, PLAIN, figures[i].meaning);

@@ -2,7 +2,7 @@
 
 TEST(demo_is_the_run_in_testdata)
 {
-    static const char *const commands[] = {"ops", "ops --window step:8", "stats"};
+    static const char *const commands[] = {"ops", "ops --window step:70", "stats"};
     for (size_t i = 0; i < COUNT_OF(commands); i++) {
         struct outcome demo = proftop(text_printf("%s --demo --format csv", commands[i]));
         assert_int_equal(demo.status, 0);

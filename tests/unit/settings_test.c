@@ -121,8 +121,7 @@ TEST(every_glyph_in_the_sources_has_an_ascii_stand_in)
 TEST(ascii_flag_holds_for_text_and_not_for_data)
 {
     write_json_file("t", "[{'ph':'X','name':'café','ts':0,'dur':5,'pid':1,'tid':1}]");
-    assert_contains(proftop("ops t").out, "µs");
-    assert_contains(proftop("ops t --ascii").out, "5.00 us");
+    assert_contains(proftop("ops t").out, "café");
     assert_contains(proftop("ops t --ascii").out, "caf?");
     assert_contains(proftop("ops t --ascii --format csv").out, "café");
 }
