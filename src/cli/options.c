@@ -216,7 +216,7 @@ static const struct flag {
      "default, dark, light, colour-blind, monochrome, or your own"},
     {"--ascii", NULL, NULL, NULL, set_ascii, "draw with ASCII only"},
     {"--no-mouse", NULL, NULL, "the viewer", set_no_mouse, "leave the mouse to the terminal"},
-    {"--licences", NULL, NULL, "the viewer", set_licences, "show the licences of what is built in"},
+    {"--licences", NULL, NULL, "all", set_licences, "show the licences of what is built in"},
     {"--help", "-h", NULL, "all", set_help, "show this help"},
     {"--version", "-V", NULL, "all", set_version, "show the version"},
 };
