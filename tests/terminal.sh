@@ -16,6 +16,7 @@ is_restored() { has_state '#{alternate_on}#{cursor_flag}#{mouse_any_flag}' 010; 
 has_style() { terminal capture-pane -pe | grep -E $'\e'"\\[$1" >/dev/null; }
 lacks_style() { ! has_style "$1"; }
 is_ascii() { ! terminal capture-pane -p | LC_ALL=C grep '[^ -~]' >/dev/null; }
+has_copied() { terminal show-buffer 2>/dev/null | grep -E -- "$1" >/dev/null; }
 send() { terminal send-keys -l "$(printf '%b' "$1")"; }
 
 # Leaves the viewer's process id in $scratch/pid.
@@ -34,7 +35,7 @@ check_sane() {
 ln -s "$testdata/demo" "$scratch/demo"
 enter "stty -g >modes"
 
-start "" demo "Device ops"
+start "" demo "12 steps · 21.1k slices"
 terminal send-keys '}' Down
 eventually shows 'window .* step [0-9]+ '
 terminal resize-window -x 140 -y 40
@@ -79,8 +80,10 @@ terminal send-keys T
 eventually shows "Theme: light"
 eventually has_style '38;5;25m'
 eventually lacks_style '38;5;81m'
+terminal send-keys y
+eventually has_copied '^proftop --demo --window [0-9]'
 terminal send-keys q
-check_sane 0 "themes, with LANG=C"
+check_sane 0 "themes and copying, with LANG=C"
 
 start "TERM=xterm" "--demo --ascii --no-mouse" "Device ops"
 eventually has_style '3[1-6]m'
@@ -102,11 +105,11 @@ printf '{\n"mouse": 3\n}' >"$XDG_CONFIG_HOME/proftop/config.json"
 start "" --demo "Device ops"
 eventually shows "config.json: line 2"
 rm -r "$XDG_CONFIG_HOME"
-send '\e[<0;50;4M\e[<32;70;4M\e[<0;70;4m'
+send '\e[<0;50;8M\e[<32;70;8M\e[<0;70;8m'
 eventually shows "window pinned"
 terminal send-keys Escape
 eventually lacks "window pinned"
-send '\e[M R$\e[M@f$\e[M#f$'
+send '\e[M R(\e[M@f(\e[M#f('
 eventually shows "window pinned"
 terminal resize-window -x 1 -y 1
 terminal send-keys w

@@ -38,6 +38,7 @@ struct table {
     const char *key;
     const struct column *columns;
     size_t column_count;
+    bool is_one_object; /* in JSON, and not a list */
     VECTOR(struct cell) cells;
     atom note; /* for people, below it */
 };
@@ -52,7 +53,6 @@ struct document {
     const warning_list *warnings;
     VECTOR(struct fact) facts;
     VECTOR(struct table) tables;
-    bool is_ascii;
 };
 
 void document_add_fact(struct document *document, const char *key, const char *title,

@@ -12,7 +12,7 @@ static struct {
     FILE *file;
 } mounted;
 
-static bool is_mounted(const char *path)
+bool path_is_embedded(const char *path)
 {
     return mounted.path && strcmp(path, mounted.path) == 0;
 }
@@ -30,7 +30,7 @@ static FILE *nameless_file(void)
 
 bool embedded_mount(const struct embedded_file *file, const char *path, struct error *error)
 {
-    if (is_mounted(path))
+    if (path_is_embedded(path))
         return true;
     FILE *copy = nameless_file();
     if (!copy || fwrite(file->bytes, 1, file->size, copy) != file->size || fflush(copy) != 0) {
@@ -46,10 +46,11 @@ bool embedded_mount(const struct embedded_file *file, const char *path, struct e
 
 int path_status(const char *path, struct stat *status)
 {
-    return is_mounted(path) ? fstat(fileno(mounted.file), status) : stat(path, status);
+    return path_is_embedded(path) ? fstat(fileno(mounted.file), status) : stat(path, status);
 }
 
 int path_open(const char *path, int flags)
 {
-    return is_mounted(path) ? fcntl(fileno(mounted.file), F_DUPFD_CLOEXEC, 0) : open(path, flags);
+    return path_is_embedded(path) ? fcntl(fileno(mounted.file), F_DUPFD_CLOEXEC, 0)
+                                  : open(path, flags);
 }

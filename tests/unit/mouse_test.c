@@ -79,6 +79,19 @@ TEST(mouse_click_sorts_selects_and_switches)
         "mem.used");
 }
 
+TEST(mouse_selects_a_step_and_a_rank)
+{
+    struct viewer *viewer = open_viewer("testdata/demo", 120, 36);
+    press(viewer, "2");
+    click_on(viewer, "rank 0 step 70");
+    assert_true(viewer->overview.steps_have_focus);
+    const struct step_row *rows = viewer->insight.diagnosis.steps.rows.items;
+    assert_int_equal(rows[viewer->overview.step.selected].step.number, 70);
+    press(viewer, "4");
+    use(viewer, MOUSE_PRESS, 2, viewer->ranks.list.y + 1);
+    assert_int_equal(viewer->ranks.position.selected, 1);
+}
+
 TEST(mouse_picks_from_an_overlay_and_leaves_a_prompt_alone)
 {
     struct rect plot;

@@ -13,6 +13,7 @@ struct embedded_file {
 
 /* From now on `path` means that file. There is room for one; call it before any thread reads. */
 bool embedded_mount(const struct embedded_file *file, const char *path, struct error *error);
+bool path_is_embedded(const char *path);
 /* stat and open, which also know the mounted file. */
 int path_status(const char *path, struct stat *status);
 int path_open(const char *path, int flags);
