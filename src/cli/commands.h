@@ -44,7 +44,7 @@ int session_open(struct session *session, const struct command *command,
                  const struct options *options, FILE *errors);
 /* `which` is 0 for the run before, and 1 for the one after. */
 int open_diff_side(const struct options *options, int which, struct session *session, FILE *errors);
-int write_document(const struct document *document, enum output_format format, FILE *out,
+int write_document(const struct document *document, const struct options *options, FILE *out,
                    FILE *errors);
 void session_close(struct session *session);
 void print_warnings(const warning_list *warnings, size_t most, FILE *errors);

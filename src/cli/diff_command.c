@@ -90,7 +90,7 @@ static int compare(const struct options *options, const struct session sides[2],
         warnings_add_all(&diff.warnings, &sides[which].run->warnings);
     struct document document = {sides[AFTER].scope.window, &diff.warnings};
     describe(options, &diff, &document);
-    int status = write_document(&document, options->format, out, errors);
+    int status = write_document(&document, options, out, errors);
     if (!status && options->has_limit && !diff.is_comparable) {
         fprintf(errors, "proftop: --fail-above cannot judge. %s\n", atom_text(diff.verdict));
         status = EXIT_FAILED;

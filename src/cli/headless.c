@@ -1,6 +1,8 @@
 /* The path from a command line to its output. */
 #include "commands.h"
 
+#include "../tui/ascii.h"
+
 #include <proftop/analysis/ranks.h>
 #include <proftop/analysis/stragglers.h>
 #include <proftop/analysis/window.h>
@@ -45,10 +47,11 @@ void print_warnings(const warning_list *warnings, size_t most, FILE *errors)
     buffer_free(&text);
 }
 
-int write_document(const struct document *document, enum output_format format, FILE *out,
+int write_document(const struct document *document, const struct options *options, FILE *out,
                    FILE *errors)
 {
     struct buffer text = {0};
+    enum output_format format = options->format;
     struct winsize size = {0};
     ioctl(fileno(out), TIOCGWINSZ, &size);
     if (format == AS_JSON)
@@ -59,6 +62,8 @@ int write_document(const struct document *document, enum output_format format, F
         write_markdown(document, &text);
     else
         write_text(document, size.ws_col ? size.ws_col : WIDTH_OFF_TERMINAL, &text);
+    if (options->look.ascii && is_for_people(options))
+        ascii_convert(&text);
     bool written =
         fwrite(buffer_text(&text), 1, text.length, out) == text.length && fflush(out) == 0;
     if (!written && errno != EPIPE)
@@ -188,7 +193,7 @@ int run_command(const struct command *command, const struct options *options, FI
     if (!status) {
         struct document document = {session.scope.window, &session.run->warnings};
         command->answer(&(struct question){options, session.run, session.scope}, &document);
-        status = write_document(&document, options->format, out, errors);
+        status = write_document(&document, options, out, errors);
         document_free(&document);
     }
     session_close(&session);

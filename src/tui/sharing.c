@@ -1,6 +1,7 @@
 #include "viewer.h"
 
 #include <proftop/analysis/export.h>
+#include <proftop/io/embedded.h>
 
 #include <inttypes.h>
 #include <pthread.h>
@@ -79,7 +80,8 @@ static void copy_command(struct viewer *viewer)
     const char *separator = " --rank ";
     buffer_add(&viewer->clipboard, "proftop");
     for (size_t i = 0; i < loading->path_count; i++)
-        add_quoted(&viewer->clipboard, loading->paths[i]);
+        add_quoted(&viewer->clipboard,
+                   path_is_embedded(loading->paths[i]) ? "--demo" : loading->paths[i]);
     buffer_printf(&viewer->clipboard, " --window %" PRId64 "..%" PRId64 "%s", window.from,
                   window.to, viewer->aligns_clocks ? " --align-clocks" : "");
     if (loading->step_name) {

@@ -3,6 +3,7 @@
 
 #include "diff/diff_screen.h"
 #include "insight.h"
+#include "mouse.h"
 #include "op_pane.h"
 #include "ops/ops_screen.h"
 #include "overlay.h"
@@ -82,6 +83,7 @@ struct viewer {
     struct scalars_screen scalars_screen;
     struct prompt prompt;
     struct overlay overlay;
+    struct drag drag;
 
     struct buffer message; /* in the footer, until the next key */
     int message_style;
@@ -89,7 +91,7 @@ struct viewer {
     bool options_applied, quitting;
     int exit_status;
     struct buffer last_words; /* for stderr, once the terminal is restored */
-    struct buffer clipboard;
+    struct buffer clipboard;  /* text to copy; the terminal's loop takes it */
 };
 
 struct viewer *viewer_create(const struct viewer_options *options, int width, int height);

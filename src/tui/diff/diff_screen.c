@@ -77,6 +77,7 @@ static void draw(struct viewer *viewer, struct canvas *canvas)
                                                                    : GOOD,
                         format_change(op->self_ns[BEFORE], op->self_ns[AFTER]).text, NUMBER_WIDTH);
     }
+    mouse_offer_list(canvas, screen->list, screen->position, count, true);
     draw_scrollbar(canvas, screen->list, screen->position.first, count);
 }
 

@@ -140,6 +140,7 @@ static void draw_steps(const struct viewer *viewer, struct canvas *canvas, struc
                       MAX(pen_room(&pen) - NUMBER_WIDTH - 1, 0));
         pen_printf(&pen, WARNING, " %s", step_mark_name(row->mark));
     }
+    mouse_offer_list(canvas, area, screen->step, step_count(viewer), screen->steps_have_focus);
     draw_scrollbar(canvas, area, screen->step.first, step_count(viewer));
 }
 
@@ -179,6 +180,8 @@ static void draw_findings(const struct viewer *viewer, struct canvas *canvas, st
          i++) {
         const struct finding *finding = &diagnosis->findings.items[i];
         bool selected = (int)i == screen->finding.selected;
+        mouse_offer_row(canvas, (struct rect){area.x, area.y, area.width, 1},
+                        (int)i - screen->finding.selected, !screen->steps_have_focus);
         draw_finding_line(finding, pen_at(canvas, take_top(&area, 1), 0),
                           selected && !screen->steps_have_focus ? ACCENT | FILLED : WARNING);
         if (!selected)

@@ -120,6 +120,7 @@ static void draw(struct viewer *viewer, struct canvas *canvas)
         if (report->matched)
             draw_heat(report, &report->members.items[index], hottest_ns, pen);
     }
+    mouse_offer_list(canvas, screen->list, screen->position, (int)report->members.count, true);
     draw_scrollbar(canvas, screen->list, screen->position.first, (int)report->members.count);
 }
 
