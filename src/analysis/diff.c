@@ -23,7 +23,7 @@ static bool changed_more(const struct op_change *a, const struct op_change *b, c
 DEFINE_SORT(sort_changes, struct op_change, changed_more)
 
 static void add_ops(struct diff *diff, struct map *index, const struct run *run, struct scope scope,
-                    int which, int64_t step_count)
+                    int which, double step_count)
 {
     struct op_labels labels = op_labels_of(run);
     struct op_table table = op_table_of(run, &(struct op_query){scope, .labels = &labels});
@@ -31,7 +31,8 @@ static void add_ops(struct diff *diff, struct map *index, const struct run *run,
         struct op_change *change =
             keyed_item(&diff->ops, index, ((struct map_key){row->side, row->name, 0}),
                        (struct op_change){row->side, row->name, row->label});
-        change->self_ns[which] = op_row_value(row, COLUMN_SELF) / step_count;
+        change->self_ns[which] =
+            (int64_t)fmin((double)op_row_value(row, COLUMN_SELF) / step_count, TIME_LIMIT);
         change->count[which] = row->sums.count;
     }
     op_table_free(&table);
@@ -117,12 +118,27 @@ static atom verdict_on(const struct diff *diff)
                           before[PART_COMPUTE] == after[PART_COMPUTE]
                               ? "unchanged"
                               : format_change(before[PART_COMPUTE], after[PART_COMPUTE]).text);
-    return atom_printf(
-        "%s %.1f %% %s, %s against %s. Most of that is %s%s (%s)%s.",
-        diff->has_steps ? "Steps are" : "The capture is", 100 * sign * slowdown,
-        sign < 0 ? "shorter" : "longer", format_duration(diff->steps[AFTER].median_ns).text,
-        format_duration(diff->steps[BEFORE].median_ns).text, is_idle ? "idle time due to " : "",
-        step_part_name(most), format_change(before[most], after[most]).text, compute.text);
+    return atom_printf("%s %.1f %% %s, %s against %s. %s %s%s (%s)%s.",
+                       diff->has_steps ? "Steps are" : "The capture is", 100 * sign * slowdown,
+                       sign < 0 ? "shorter" : "longer",
+                       format_duration(diff->steps[AFTER].median_ns).text,
+                       format_duration(diff->steps[BEFORE].median_ns).text,
+                       fabs(slowdown) < 0.02 ? "That may be noise; the largest such change is in"
+                                             : "Most of that is",
+                       is_idle ? "idle time due to " : "", step_part_name(most),
+                       format_change(before[most], after[most]).text, compute.text);
+}
+
+/* A step that the window cuts counts by its share, as its ops do. */
+static double steps_inside(const struct step_table *table, struct span window)
+{
+    double count = 0;
+    vector_each (row, &table->rows)
+        count += span_covers(window, row->step.span)
+                     ? 1
+                     : (double)span_length(span_clip(row->step.span, window)) /
+                           (double)MAX(span_length(row->step.span), 1);
+    return count > 0 ? count : 1;
 }
 
 struct diff diff_of(const struct run *const runs[2], const struct scope scopes[2])
@@ -137,14 +153,17 @@ struct diff diff_of(const struct run *const runs[2], const struct scope scopes[2
     for (int which = BEFORE; which <= AFTER; which++) {
         diff.steps[which] = summarise_steps(&tables[which], NO_INDEX);
         add_ops(&diff, &index, runs[which], scopes[which], which,
-                diff.has_steps ? (int64_t)tables[which].rows.count : 1);
+                diff.has_steps ? steps_inside(&tables[which], scopes[which].window) : 1);
         step_table_free(&tables[which]);
     }
     map_free(&index);
     tell_namesakes_apart(&diff);
     sort_changes(diff.ops.items, diff.ops.count, NULL);
-    add_doubts(&diff, runs);
     bool have_timelines = diff.steps[BEFORE].count && diff.steps[AFTER].count;
+    if (have_timelines)
+        add_doubts(&diff, runs);
+    else
+        diff.ops.count = 0;
     diff.is_comparable = have_timelines && are_alike;
     diff.verdict =
         diff.is_comparable ? verdict_on(&diff)

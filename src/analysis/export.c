@@ -246,12 +246,30 @@ static bool write_part(struct exporter *self, struct loader *loader, struct span
     return done;
 }
 
+/* Its readings follow at once. Returns their process, which is the metric's host. */
+static uint32_t declare_metric(struct exporter *self, const struct metric *metric)
+{
+    size_t known = self->processes.count;
+    uint32_t process =
+        map_get_or_put(&self->processes, (struct map_key){NO_INDEX, metric->host, 0}, known + 1);
+    if (process > known)
+        declare_name(self, "process_name", process, 0,
+                     metric->host ? atom_text(metric->host) : "counters");
+    buffer_add(&self->text, ",\n{\"ph\":\"M\",\"name\":\"proftop_metric\",\"pid\":0,\"args\":{");
+    add_text(&self->text, "unit", atom_text(metric->unit));
+    add_text(&self->text, "host", atom_text(metric->host));
+    buffer_printf(&self->text, "\"interval_ns\":%" PRId64 ",\"limit\":%.15g}}", metric->interval_ns,
+                  isfinite(metric->limit) ? metric->limit : 0);
+    return process;
+}
+
 static void write_metric(struct exporter *self, const struct metric *metric, struct span window)
 {
     bool has_rank = metric->rank != NO_RANK && self->run->workers.count > 1;
     struct phrase name =
         phrase_printf("%s%s", atom_text(metric->name),
                       has_rank ? phrase_printf(" r%" PRId64, metric->rank).text : "");
+    uint32_t process = declare_metric(self, metric);
     vector_each (piece, &metric->pieces) {
         struct span inside = span_shift(span_clip(window, piece->valid), -piece->offset);
         size_t at = counter_readings_before(piece->counter, inside.from + 1),
@@ -260,7 +278,7 @@ static void write_metric(struct exporter *self, const struct metric *metric, str
             struct reading reading = piece->counter->readings.items[at];
             if (!isfinite(reading.value))
                 continue;
-            buffer_add(&self->text, ",\n{\"ph\":\"C\",\"pid\":0,");
+            buffer_printf(&self->text, ",\n{\"ph\":\"C\",\"pid\":%u,", process);
             add_text(&self->text, "name", name.text);
             add_microseconds(&self->text, "ts",
                              MAX(reading.time, inside.from) + piece->offset - self->base_ns);

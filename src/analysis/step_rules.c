@@ -169,6 +169,7 @@ static struct excess excess_of(const struct evidence *evidence, enum step_mark m
                                struct finding *finding)
 {
     struct excess excess = {0};
+    struct map steps = {0};
     int64_t all_ns = 0;
     vector_each (row, &evidence->diagnosis->steps.rows) {
         all_ns = add_durations(all_ns, row->length_ns);
@@ -177,11 +178,15 @@ static struct excess excess_of(const struct evidence *evidence, enum step_mark m
             continue;
         excess.ns = add_durations(excess.ns, MAX(row->length_ns - summary_of(evidence)->median_ns,
                                                  mark == STEP_WARM_UP ? row->step.warm_up_ns : 0));
-        excess.count++;
+        map_put(&steps, (struct map_key){row->capture, (uint64_t)row->step.number, 0}, 0);
         excess.worst =
             !excess.worst || row->length_ns > excess.worst->length_ns ? row : excess.worst;
     }
+    excess.count = (int64_t)steps.count;
+    map_free(&steps);
     finding->share = share_of(excess.ns, all_ns);
+    /* Ranks run side by side, so their losses do not add up. */
+    excess.ns /= MAX((int64_t)summary_of(evidence)->worker_count, 1);
     if (excess.worst) {
         finding->evidence = excess.worst->step.span;
         finding->worker = excess.worst->worker;

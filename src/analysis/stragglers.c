@@ -252,9 +252,10 @@ static atom judge_ticks(struct rank_report *report, const struct run *run, struc
 {
     const struct member *worst = report->members.items;
     if (report->matched < FEWEST_NEGOTIATIONS)
-        return atom_printf("Cannot tell: only %" PRIu64
-                           " negotiations have rank ticks. Run with HOROVOD_CACHE_CAPACITY=0.",
-                           report->matched);
+        return atom_printf(
+            "Cannot tell: only %" PRIu64
+            " negotiations have rank ticks. Record more steps, with HOROVOD_CACHE_CAPACITY=0.",
+            report->matched);
     report->cost_ns = worst->delay_ns / (int64_t)report->matched;
     if (100 * worst->times_last < CLEAR_SHARE * report->matched ||
         report->cost_ns < USUAL_END_SPREAD_NS)

@@ -60,7 +60,7 @@ static void describe(const struct options *options, const struct diff *diff,
     for (enum step_part part = 0; part < STEP_PARTS; part++) {
         int64_t before = diff->steps[BEFORE].parts[part], after = diff->steps[AFTER].parts[part];
         bool is_idle = part >= IDLE_FOR_INPUT && part <= IDLE_UNTRACED;
-        if (before || after)
+        if ((before || after) && diff->steps[BEFORE].count && diff->steps[AFTER].count)
             table_add_row(
                 table,
                 (struct cell[]){

@@ -13,14 +13,15 @@ static void answer(const struct question *question, struct document *document)
 {
     const struct run *run = question->run;
     struct step_table steps = step_table_of(run, question->scope);
+    int64_t usual_ns = summarise_steps(&steps, NO_INDEX).median_ns;
+    atom step_name = question->options->loading.step_name;
     add_window_fact(question, document);
     struct table *table = document_add_table(document, "steps", columns, COUNT_OF(columns));
     for (size_t i = 0; steps.has_markers && i < steps.rows.count; i++) {
         const struct step_row *row = &steps.rows.items[i];
         const struct step *step = &row->step;
-        struct phrase start =
-            format_offset(step->span.from - run->extent.from, span_length(run->extent),
-                          span_length(step->span) / 100);
+        struct phrase start = format_offset(step->span.from - run->extent.from,
+                                            span_length(run->extent), usual_ns / 100);
         table_add_row(
             table,
             (struct cell[]){rank_cell(run->workers.items[row->worker].rank),
@@ -34,8 +35,10 @@ static void answer(const struct question *question, struct document *document)
                             text_cell(atom_from(step_mark_name(row->mark)))});
     }
     if (!table_row_count(table))
-        table->note =
-            atom_from(steps.has_markers ? "No step overlaps this window." : HOW_TO_MARK_STEPS);
+        table->note = steps.has_markers ? atom_from("No step overlaps this window.")
+                      : step_name ? atom_printf("No op is named %s. proftop ops lists the names.",
+                                                atom_text(step_name))
+                                  : atom_from(HOW_TO_MARK_STEPS);
     step_table_free(&steps);
 }
 

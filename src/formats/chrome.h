@@ -67,6 +67,7 @@ struct chrome_reader {
     VECTOR(struct op_placement) placements; /* per op */
     VECTOR(struct track_notes) notes;
     VECTOR(struct meaning) declared; /* by an export */
+    struct counter declared_counter; /* likewise, for the next new counter */
     uint32_t last_track;
     uint64_t phased_events, timed_events;
     bool is_kineto;

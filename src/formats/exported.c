@@ -32,6 +32,12 @@ static void take_metadata(struct chrome_reader *self, const struct trace_event *
         value_named(event, values, "workers") > 1)
         warn(&self->reader.warnings, NO_OFFSET,
              "an export of several ranks is read as one, so its steps and findings mix them");
+    if (strcmp(atom_text(event->name), "proftop_metric") == 0)
+        self->declared_counter = (struct counter){
+            .unit = text_named(event, values, "unit"),
+            .host = text_named(event, values, "host"),
+            .interval_ns = (int64_t)fmin(fmax(value_named(event, values, "interval_ns"), 0), 1e15),
+            .limit = fmax(value_named(event, values, "limit"), 0)};
     if (strcmp(atom_text(event->name), "proftop_op") != 0)
         return;
     struct meaning meaning = {
@@ -91,5 +97,19 @@ static void describe(const struct chrome_reader *self, struct track *track)
     track->overlaps_freely = true;
 }
 
-const struct dialect export_dialect = {
-    "proftop-export", recognises, adjust, interpret, describe, .take_metadata = take_metadata};
+static void describe_counter(const struct chrome_reader *self, struct counter *counter)
+{
+    struct counter described = self->declared_counter;
+    described.name = counter->name;
+    described.process = described.host ? 0 : counter->process;
+    described.periodic = described.interval_ns > 0;
+    *counter = described;
+}
+
+const struct dialect export_dialect = {"proftop-export",
+                                       recognises,
+                                       adjust,
+                                       interpret,
+                                       describe,
+                                       .describe_counter = describe_counter,
+                                       .take_metadata = take_metadata};

@@ -70,3 +70,21 @@ TEST(fail_above_does_not_pass_what_it_cannot_compare)
     assert_int_equal(proftop("diff steps gone --fail-above 5%").status, 1);
     assert_int_equal(proftop("diff steps").status, 2);
 }
+
+TEST(a_window_that_cuts_steps_does_not_thin_out_the_ops_of_a_step)
+{
+    const cJSON *diff = proftop_json("diff testdata/demo testdata/demo --window step:70");
+    const cJSON *ops = proftop_json("ops testdata/demo --window step:70");
+    double of_both_ranks =
+        json_value_of(json_row(ops, "ops", "name", "aten::convolution_backward"), "self_ns");
+    assert_near(
+        json_value_of(json_row(diff, "ops", "name", "aten::convolution_backward"), "before_ns"),
+        of_both_ranks / 2, of_both_ranks / 50);
+}
+
+TEST(a_side_without_a_timeline_is_not_shown_as_zero)
+{
+    struct outcome outcome = proftop("diff testdata/scalars testdata/demo");
+    assert_lacks(outcome.out, "0 ns");
+    assert_lacks(outcome.errors, "world size");
+}

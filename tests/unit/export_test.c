@@ -129,3 +129,19 @@ TEST(an_export_overwrites_only_when_forced_and_leaves_nothing_behind)
     assert_int_equal(glob("out/.[!.]*", 0, NULL, &hidden), GLOB_NOMATCH);
     assert_int_equal(proftop("export t").status, 2);
 }
+
+TEST(an_export_keeps_the_units_and_figures_of_samples)
+{
+    assert_int_equal(proftop("export testdata/demo --window step:70 -o x.json").status, 0);
+    const cJSON *original = proftop_json("stats testdata/demo --window step:70");
+    const cJSON *window = cJSON_GetObjectItem(original, "window");
+    const cJSON *copy =
+        proftop_json(text_printf("stats x.json --window %.0f..%.0f",
+                                 json_value_of(window, "from_ns"), json_value_of(window, "to_ns")));
+    const cJSON *wanted = json_row(original, "metrics", "name", "mem.used"),
+                *got = json_row(copy, "metrics", "name", "mem.used");
+    assert_string_equal(json_text_of(got, "unit"), "B");
+    assert_string_equal(json_text_of(got, "host"), json_text_of(wanted, "host"));
+    assert_near(json_value_of(got, "max"), json_value_of(wanted, "max"), 0);
+    assert_lacks(proftop("stats x.json").out, "No CPU, memory or disk samples");
+}

@@ -254,3 +254,8 @@ TEST(faults_planted_in_real_pytorch_runs_are_found_and_a_clean_run_has_none)
     assert_contains(json_text_of(straggler, "message"), "more on input");
     assert_null(finding_in("testdata/planted/rank", "comm-exposed"));
 }
+
+TEST(a_step_that_is_slow_on_every_rank_is_lost_once)
+{
+    assert_contains(proftop("report testdata/demo --format markdown").out, "5 such steps lost 7");
+}

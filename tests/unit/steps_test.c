@@ -112,3 +112,9 @@ TEST(a_real_cpu_step_splits_into_phases_that_add_up_to_its_length)
     assert_near(sum, json_value_of(step_at("testdata/planted/loader --window step:6", 0), "dur_ns"),
                 0);
 }
+
+TEST(a_step_name_that_no_op_has_is_reported)
+{
+    assert_contains(proftop("steps testdata/pytorch --step-name nosuch").out,
+                    "No op is named nosuch");
+}
