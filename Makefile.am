@@ -31,21 +31,22 @@ libproftop_a_SOURCES = \
 	src/formats/sagemaker.c src/formats/sagemaker_system.c src/formats/scanner.c \
 	src/formats/scanner_avx2.c src/formats/scanner_neon.c src/formats/scanner_sse2.c \
 	src/formats/speedscope.c src/formats/step_stats.c src/formats/summaries.c \
-	src/formats/system_scalars.c src/formats/tensorflow_json.c src/formats/xplane.c \
-	src/formats/xplane.h src/formats/xplane_args.c src/formats/xplane_events.c \
-	src/formats/xprof.c src/formats/xprof.h \
-	src/io/archive.c src/io/gzip.c src/io/inflaters.c src/io/origin.c src/io/origin.h \
-	src/io/source.c src/io/spool.c src/io/stream.c src/io/utf16.c src/io/walk.c \
+	src/formats/system_scalars.c src/formats/tensorflow_json.c src/formats/time_zero.c \
+	src/formats/xplane.c src/formats/xplane.h src/formats/xplane_args.c \
+	src/formats/xplane_events.c src/formats/xprof.c src/formats/xprof.h \
+	src/io/archive.c src/io/expansion.c src/io/expansion.h src/io/gzip.c src/io/inflaters.c \
+	src/io/origin.c src/io/origin.h src/io/source.c src/io/spool.c src/io/stream.c \
+	src/io/utf16.c src/io/walk.c \
 	src/loader/ambient.c src/loader/arguments.c src/loader/budget.c src/loader/empty_run.c \
 	src/loader/entries.c src/loader/job.c src/loader/listing.c src/loader/loader.c \
 	src/loader/loading.h src/loader/machine.c src/loader/progress.c src/loader/scheduler.c \
 	src/loader/watcher.c \
 	src/model/activity.c src/model/clock.c src/model/clock.h src/model/counter.c \
-	src/model/detail.c src/model/draft.c src/model/lane.c src/model/lane_picker.c \
-	src/model/lane_picker.h src/model/launches.c src/model/links.c src/model/nesting.c \
-	src/model/op.c src/model/op_index.c src/model/pairing.c src/model/peak_index.c \
-	src/model/run.c src/model/scalars.c src/model/sealing.h src/model/segment.c \
-	src/model/summary.c src/model/twins.c src/model/warnings.c \
+	src/model/detail.c src/model/doubts.c src/model/draft.c src/model/lane.c \
+	src/model/lane_picker.c src/model/lane_picker.h src/model/launches.c src/model/links.c \
+	src/model/nesting.c src/model/op.c src/model/op_index.c src/model/pairing.c \
+	src/model/peak_index.c src/model/run.c src/model/scalars.c src/model/sealing.h \
+	src/model/segment.c src/model/summary.c src/model/twins.c src/model/warnings.c \
 	src/system/cgroup.c src/system/gpus.c src/system/host.c src/system/probes.h \
 	src/system/process_tree.c src/system/recorder.c src/system/sampler.c
 
@@ -79,9 +80,9 @@ noinst_HEADERS = \
 	include/proftop/base/atom.h include/proftop/base/buffer.h \
 	include/proftop/base/cpp_name.h include/proftop/base/crc32c.h \
 	include/proftop/base/decimal.h include/proftop/base/error.h include/proftop/base/hash.h \
-	include/proftop/base/instant.h include/proftop/base/map.h include/proftop/base/memory.h \
-	include/proftop/base/pattern.h include/proftop/base/sort.h include/proftop/base/span.h \
-	include/proftop/base/stopwatch.h include/proftop/base/text.h \
+	include/proftop/base/instant.h include/proftop/base/limits.h include/proftop/base/map.h \
+	include/proftop/base/memory.h include/proftop/base/pattern.h include/proftop/base/sort.h \
+	include/proftop/base/span.h include/proftop/base/stopwatch.h include/proftop/base/text.h \
 	include/proftop/base/units.h include/proftop/base/vector.h \
 	include/proftop/formats/event_stream.h include/proftop/formats/format.h \
 	include/proftop/formats/json.h include/proftop/formats/trace_event.h \
@@ -98,7 +99,7 @@ noinst_HEADERS = \
 
 check_PROGRAMS = tests/unit-tests tests/scanners
 check_DATA = tests/nvml-stand-in.so
-TESTS = $(check_PROGRAMS) tests/terminal.sh tests/record.sh
+TESTS = $(check_PROGRAMS) tests/terminal.sh tests/record.sh tests/limits.sh
 AM_TESTS_ENVIRONMENT = export TESTDATA='$(abs_srcdir)/testdata' PROFTOP='$(abs_builddir)/proftop' \
 	NVML_STAND_IN='$(abs_builddir)/tests/nvml-stand-in.so';
 
@@ -109,8 +110,9 @@ tests_unit_tests_SOURCES = \
 	tests/support/random.h tests/support/random_trace.c tests/support/random_trace.h \
 	tests/support/runs.c tests/support/testing.h \
 	tests/unit/archive_test.c tests/unit/base_test.c tests/unit/chrome_test.c \
-	tests/unit/cli_test.c tests/unit/follow_test.c tests/unit/index_test.c \
-	tests/unit/io_test.c tests/unit/loader_test.c tests/unit/metrics_test.c \
+	tests/unit/cli_test.c tests/unit/cut_test.c tests/unit/damage_test.c \
+	tests/unit/follow_test.c tests/unit/index_test.c tests/unit/io_test.c \
+	tests/unit/limits_test.c tests/unit/loader_test.c tests/unit/metrics_test.c \
 	tests/unit/producers_test.c tests/unit/pytorch_test.c tests/unit/sampler_test.c \
 	tests/unit/scanner_test.c tests/unit/tensorboard_test.c tests/unit/timeline_test.c \
 	tests/unit/window_test.c tests/unit/xplane_test.c
@@ -131,4 +133,4 @@ bench: proftop $(EXTRA_PROGRAMS)
 	python3 -B $(srcdir)/tests/bench/bench.py . $(TRACE)
 
 EXTRA_DIST = LICENSE README.md docs scripts testdata tests/terminal.sh tests/record.sh \
-	tests/nvml_stand_in.c tests/bench
+	tests/nvml_stand_in.c tests/bench tests/fuzz tests/limits.sh

@@ -9,10 +9,6 @@ BUILD_NEEDS=(
     command:automake:automake command:pkg-config:pkg-config library:ncursesw:libncurses-dev
     library:libcjson:libcjson-dev library:zlib:zlib1g-dev library:libarchive:libarchive-dev
 )
-CLANG_NEEDS=(
-    command:clang-14:clang-14
-    'file:/usr/lib/llvm-14/lib/clang/*/lib/linux/libclang_rt.fuzzer-*.a:libclang-rt-14-dev'
-)
 
 is_met() {
     local kind name

@@ -94,6 +94,7 @@ static void finish(struct reader *reader)
 {
     struct chrome_reader *self = (struct chrome_reader *)reader;
     event_stream_finish(&self->stream);
+    time_zero_settle(self);
 
     if (self->dialect && self->dialect->finish)
         self->dialect->finish(self);
@@ -106,6 +107,7 @@ static void destroy(struct reader *reader)
     struct chrome_reader *self = (struct chrome_reader *)reader;
 
     event_stream_free(&self->stream);
+    event_batch_free(&self->time_zero.held);
     map_free(&self->dialect_notes);
     map_free(&self->notes_index);
     vector_free(&self->placements);

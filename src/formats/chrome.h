@@ -72,10 +72,16 @@ struct chrome_reader {
     struct {
         int64_t interval_ns, core_interval_ns;
     } recording;
+    struct {
+        struct event_batch held;
+        bool is_real, has_far_events;
+    } time_zero;
 };
 
 /* chrome_events.c */
 void chrome_add_events(struct chrome_reader *self, const struct event_batch *batch);
+void chrome_add_timed(struct chrome_reader *self, const struct trace_event *event,
+                      const struct event_value *values);
 /* Returns the counter with this key, or NO_INDEX. */
 uint32_t chrome_find_counter(const struct chrome_reader *self, struct map_key key);
 uint32_t chrome_add_counter(struct chrome_reader *self, struct map_key key, struct counter counter);
@@ -94,6 +100,11 @@ void chrome_note_metadata(struct chrome_reader *self, const struct trace_event *
 void chrome_note_placement(struct chrome_reader *self, const struct trace_event *event,
                            const struct op_placement *placement);
 void chrome_describe(const struct reader *reader, struct draft *draft);
+
+/* time_zero.c; for timed events, until zero is known to be real */
+bool time_zero_holds_back(struct chrome_reader *self, const struct trace_event *event,
+                          const struct event_value *values);
+void time_zero_settle(struct chrome_reader *self);
 
 /* chrome_args.c */
 bool chrome_read_arguments(const struct argument_query *query, argument_list *arguments,

@@ -1,7 +1,9 @@
 /* One event's args, read again from the file when someone asks. */
 #include "chrome.h"
 
-enum { FIRST_READ = 4096, LONGEST_EVENT = 64 << 20 };
+#include <proftop/base/limits.h>
+
+enum { FIRST_READ = 4096 };
 
 static char *text_of(struct json_value value)
 {
@@ -24,7 +26,7 @@ bool chrome_read_arguments(const struct argument_query *query, argument_list *ar
     struct buffer text = {0};
     struct json_value event, key, value;
     enum scan_result result = SCAN_NEEDS_MORE;
-    for (size_t wanted = FIRST_READ; result == SCAN_NEEDS_MORE && wanted <= LONGEST_EVENT;
+    for (size_t wanted = FIRST_READ; result == SCAN_NEEDS_MORE && wanted <= LONGEST_JSON_VALUE;
          wanted *= 2) {
         size_t got = stream_read(query->stream, buffer_room(&text, wanted), wanted);
         buffer_resize(&text, text.length + got);

@@ -35,6 +35,7 @@ static uint32_t add_op(struct chrome_reader *self, const struct trace_event *eve
         meaning.op.role = form == FORM_ASYNC ? ROLE_ANNOTATION : ROLE_MARKER;
         meaning.track_kind = form == FORM_ASYNC ? TRACK_ASYNC : TRACK_INSTANTS;
     }
+    reader_fit_names(&self->reader, &meaning.op);
     vector_push(&self->reader.draft.ops, meaning.op);
     vector_push(&self->placements,
                 (struct op_placement){meaning.track_kind, meaning.spans_recording,
@@ -201,7 +202,7 @@ static void add_readings(struct chrome_reader *self, const struct trace_event *e
     }
 }
 
-static void add_timed(struct chrome_reader *self, const struct trace_event *event,
+void chrome_add_timed(struct chrome_reader *self, const struct trace_event *event,
                       const struct event_value *values)
 {
     switch (event->phase) {
@@ -299,10 +300,10 @@ static void add_event(struct chrome_reader *self, const struct trace_event *even
         return;
     if (!is_drawn_phase(event->phase))
         self->reader.facts.skipped_events++;
-    else if (event->flags & EVENT_HAS_TIME)
-        add_timed(self, event, values);
-    else
+    else if (!(event->flags & EVENT_HAS_TIME))
         lose(self, event, "an event with a missing or impossible ts was dropped");
+    else if (self->time_zero.is_real || !time_zero_holds_back(self, event, values))
+        chrome_add_timed(self, event, values);
 }
 
 void chrome_add_events(struct chrome_reader *self, const struct event_batch *batch)

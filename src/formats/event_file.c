@@ -2,11 +2,12 @@
 #include "event_file.h"
 
 #include <proftop/base/crc32c.h>
+#include <proftop/base/limits.h>
 #include <proftop/base/text.h>
 
 #include <math.h>
 
-enum { HEADER_SIZE = 12, FOOTER_SIZE = 4, LONGEST_RECORD = 1 << 30 };
+enum { HEADER_SIZE = 12, FOOTER_SIZE = 4 };
 enum {
     EVENT_WALL_TIME = 1,
     EVENT_STEP,

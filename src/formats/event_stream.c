@@ -1,17 +1,21 @@
 #include <proftop/formats/event_stream.h>
 
+#include "reader.h"
+
+#include <proftop/base/limits.h>
 #include <proftop/base/text.h>
 
 #include <string.h>
 
 enum {
-    LONGEST_VALUE = 64 << 20, /* so that an unclosed bracket cannot pull a whole file into memory */
     LONG_VALUE = 64 << 10,
     LONGEST_LANDMARK = 32,
     MOST_GUESSES = 64,
 };
 
 static const char DAMAGED[] = "a damaged event was skipped";
+static const char TOO_DEEP[] = "JSON nested over 256 deep, which is past the limit, was skipped";
+static const char TOO_LONG[] = "an event of over 64 MiB, which is past the limit, was skipped";
 static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
 
 /* Each step moves `at`, or changes the stream's place, or returns false to wait for more text. */
@@ -41,6 +45,8 @@ static void flush(struct event_stream *stream)
 static bool start_seeking(struct event_stream *stream, struct cursor *cursor, const char *message)
 {
     flush(stream);
+    stream->skipped_gap = !*cursor->at;
+    message = stream->skipped_gap ? NUL_GAP : message;
     if (message)
         stream->sink->damage(stream->sink, offset_of(stream, cursor->at), message);
     stream->place = SEEKING;
@@ -53,7 +59,7 @@ static bool must_wait(const struct event_stream *stream, struct cursor cursor,
                       enum scan_result result)
 {
     return result == SCAN_NEEDS_MORE && !stream->finishing &&
-           cursor.end - cursor.at < LONGEST_VALUE;
+           cursor.end - cursor.at < LONGEST_JSON_VALUE;
 }
 
 /* An object counts as an event, outside a list, only if it has a phase and a time or is metadata.
@@ -133,6 +139,8 @@ static bool step_at_key(struct event_stream *stream, struct cursor *cursor)
     result = json_read_member(&at, cursor->end, &key, &value);
     if (must_wait(stream, *cursor, result))
         return false;
+    if (result == SCAN_TOO_DEEP)
+        return start_seeking(stream, cursor, TOO_DEEP);
     if (result == SCAN_BAD)
         return start_seeking(stream, cursor, "damaged text outside the event list was skipped");
     if (result == SCAN_NEEDS_MORE)
@@ -158,8 +166,10 @@ static bool step_in_list(struct event_stream *stream, struct cursor *cursor)
         return true;
     if (must_wait(stream, *cursor, result))
         return false;
-    bool cut_off = result == SCAN_NEEDS_MORE && stream->finishing;
-    return start_seeking(stream, cursor, cut_off ? "the file is cut off inside an event" : DAMAGED);
+    if (result == SCAN_NEEDS_MORE)
+        return start_seeking(stream, cursor,
+                             stream->finishing ? "the file is cut off inside an event" : TOO_LONG);
+    return start_seeking(stream, cursor, result == SCAN_TOO_DEEP ? TOO_DEEP : DAMAGED);
 }
 
 static bool is_header_landmark(const char *at)
@@ -172,13 +182,43 @@ static bool is_header_landmark(const char *at)
     return false;
 }
 
+static bool pass_gap(struct event_stream *stream, struct cursor *cursor)
+{
+    if (!stream->skipped_gap)
+        stream->sink->damage(stream->sink, offset_of(stream, cursor->at), NUL_GAP);
+    stream->skipped_gap = true;
+    while (cursor->at < cursor->end && !*cursor->at)
+        cursor->at++;
+    return true;
+}
+
+/* Trying each bracket of a nest that is too deep would scan it as often as the limit is deep. An
+ * object that closes on the way may be an event, so the search goes on from there. */
+static const char *pass_outer_brackets(const char *start)
+{
+    const char *at = start + 1, *innermost = at;
+    for (int passed = 0; passed < DEEPEST_NESTING / 2; at++) {
+        if (*at == '}' || starts_with(at, "\"ph\""))
+            return innermost;
+        innermost = *at == '{' ? at : innermost;
+        passed += *at == '{' || *at == '[';
+    }
+    return at - 1;
+}
+
 static bool step_seeking(struct event_stream *stream, struct cursor *cursor)
 {
     cursor->at += strcspn(cursor->at, "{\"");
     if (cursor->at >= cursor->end)
         return false;
+    if (!*cursor->at)
+        return pass_gap(stream, cursor);
     if (*cursor->at == '{') {
         enum scan_result result = try_event(stream, cursor);
+        if (result == SCAN_TOO_DEEP) {
+            cursor->at = pass_outer_brackets(cursor->at);
+            return true;
+        }
         if (result == SCAN_DONE || must_wait(stream, *cursor, result))
             return result == SCAN_DONE;
     } else if (cursor->end - cursor->at < LONGEST_LANDMARK && !stream->finishing) {
@@ -209,14 +249,14 @@ static void advance(struct event_stream *stream)
     stream->offset = offset_of(stream, cursor.at);
     buffer_drop_front(&stream->pending, (size_t)(cursor.at - stream->pending.data));
     size_t left = stream->pending.length;
-    stream->retry_length = left > LONG_VALUE ? MIN(2 * left, (size_t)LONGEST_VALUE) : 0;
+    stream->retry_length = left > LONG_VALUE ? MIN(2 * left, (size_t)LONGEST_JSON_VALUE) : 0;
 }
 
-/* The pending text never passes LONGEST_VALUE, so the limit falls alike however it arrives. */
+/* The pending text never passes LONGEST_JSON_VALUE, so the limit falls alike however it arrives. */
 static void feed_text(struct event_stream *stream, const char *text, size_t length)
 {
     while (length) {
-        size_t taken = MIN(length, LONGEST_VALUE - stream->pending.length);
+        size_t taken = MIN(length, LONGEST_JSON_VALUE - stream->pending.length);
         buffer_append(&stream->pending, text, taken);
         if (stream->pending.length >= stream->retry_length)
             advance(stream);

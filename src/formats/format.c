@@ -1,5 +1,10 @@
 #include "chrome.h"
 
+#include <proftop/base/limits.h>
+#include <proftop/io/archive.h>
+
+#include <string.h>
+
 /* Those with the surest signs come first. */
 static const struct format *const formats[] = {&event_file_format, &xplane_format,
                                                &speedscope_format, &sagemaker_system_format,
@@ -7,6 +12,11 @@ static const struct format *const formats[] = {&event_file_format, &xplane_forma
 
 const struct format *format_detect(const struct file_head *head, atom *reason)
 {
+    if (head->text->length &&
+        (memcmp(head->text->data, "\x1f\x8b", 2) == 0 || looks_packed(head->text->data))) {
+        *reason = atom_printf("compressed over %d times, which is past the limit", MOST_LAYERS);
+        return NULL;
+    }
     const char *foreign = head->text->length ? describe_foreign(head) : "empty";
     for (size_t i = 0; !foreign && i < COUNT_OF(formats); i++)
         if (formats[i]->sniff(head))

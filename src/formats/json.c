@@ -65,6 +65,33 @@ enum scan_result json_read_container(const char *text, const char *end, struct j
     return scan_container(&scan, text, value) ? SCAN_DONE : scan_failure(&scan);
 }
 
+void json_close_cut_text(struct buffer *text, size_t start)
+{
+    char closers[DEEPEST_NESTING];
+    size_t depth = 0, whole_length = start;
+    bool in_string = false;
+    for (const char *at = text->data + start; *at && depth < DEEPEST_NESTING; at++) {
+        if (in_string) {
+            in_string = *at != '"';
+            at += *at == '\\' && at[1];
+            continue;
+        }
+        in_string = *at == '"';
+        if (*at == '{' || *at == '[')
+            closers[depth++] = *at == '{' ? '}' : ']';
+        else if (depth > 1 && *at == closers[depth - 1])
+            depth--;
+        else if (*at == '}' || *at == ']')
+            break;
+        else if (*at != ',')
+            continue;
+        whole_length = (size_t)(at - text->data) + (*at != ',');
+    }
+    buffer_resize(text, whole_length);
+    while (depth)
+        buffer_append(text, &closers[--depth], 1);
+}
+
 bool json_is(struct json_value value, const char *text)
 {
     return value.length == strlen(text) && memcmp(value.text, text, value.length) == 0;

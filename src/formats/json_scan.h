@@ -6,6 +6,7 @@
  * Each function returns the position after what it read, or NULL. */
 #pragma once
 
+#include <proftop/base/limits.h>
 #include <proftop/base/text.h>
 #include <proftop/formats/json.h>
 
@@ -13,8 +14,6 @@
 
 #define HOT static inline SCANNING __attribute__((always_inline))
 #define COLD static SCANNING __attribute__((noinline))
-
-enum { DEEPEST_NESTING = 256 };
 
 struct scan {
     const char *end;
@@ -225,5 +224,7 @@ COLD const char *scan_container(struct scan *scan, const char *at, struct json_v
 
 HOT enum scan_result scan_failure(const struct scan *scan)
 {
+    if (scan->depth > DEEPEST_NESTING)
+        return SCAN_TOO_DEEP;
     return scan->starved ? SCAN_NEEDS_MORE : SCAN_BAD;
 }

@@ -141,6 +141,8 @@ static void interpret_host_op(struct meaning *meaning, const char *name)
     const char *after_hash = strchr(name, '#') ? strchr(name, '#') + 1 : name;
     op->merges_with_parent = true;
     op->owns_all_launches = op->role == ROLE_ANNOTATION;
+    op->starts_a_kernel =
+        op->role == ROLE_LAUNCH && strstr(name, "Launch") && strstr(name, "Kernel");
     if (starts_with(name, STEP_PREFIX) &&
         digits_to_integer(after_hash, strlen(after_hash), &op->number)) {
         op_make_step(op, op->number, NO_ATOM);

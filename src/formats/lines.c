@@ -1,10 +1,9 @@
 #include "lines.h"
 
+#include <proftop/base/limits.h>
 #include <proftop/base/text.h>
 
 #include <string.h>
-
-enum { LONGEST_LINE = 1 << 20 };
 
 static void take(struct line_reader *self, char *line, bool is_whole)
 {
@@ -26,6 +25,11 @@ void lines_feed(struct reader *reader, const struct buffer *block, const void *p
         bool is_whole = *stop;
         *stop = '\0';
         take(self, line, is_whole);
+        if (!is_whole && !self->is_in_gap)
+            reader_lose(reader, self->offset + (uint64_t)(stop - self->pending.data), NUL_GAP);
+        self->is_in_gap = !is_whole;
+        while (!is_whole && stop + 1 < end && !stop[1])
+            stop++;
     }
     if (end - line > LONGEST_LINE) {
         if (!self->is_skipping)

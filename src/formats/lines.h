@@ -11,6 +11,7 @@ struct line_reader {
     struct buffer pending;
     uint64_t offset;  /* of `pending` */
     bool is_skipping; /* a line that is too long */
+    bool is_in_gap;   /* of NUL bytes */
 };
 
 void lines_feed(struct reader *reader, const struct buffer *block, const void *prescan);

@@ -23,6 +23,7 @@ struct csv_column {
 struct smi_reader {
     struct line_reader lines;
     char separator;
+    bool is_as_logged; /* and not saved again, so every whole row has a line end */
     VECTOR(struct csv_column) columns;
     VECTOR(char *) cells;
     struct map identities;
@@ -47,7 +48,10 @@ static bool sniff(const struct file_head *head)
     enum { LOOKED_AT = 4096 };
     char start[LOOKED_AT] = "";
     strncat(start, head->text->data, sizeof start - 1);
-    if (strstr(start, "--query") || strpbrk(start, "{}=") || strstr(start, "+---"))
+    const char *hint = strstr(start, "sep="); /* a first line that spreadsheets look for */
+    bool has_hint = hint && hint - start <= (ptrdiff_t)strlen("\xef\xbb\xbf\"");
+    if (strstr(start, "--query") || strpbrk(has_hint ? hint + strlen("sep=") : start, "{}=") ||
+        strstr(start, "+---"))
         return false;
     bool has_header = names_a_column(start);
     start[strcspn(start, "\n")] = '\0';
@@ -55,15 +59,30 @@ static bool sniff(const struct file_head *head)
                           (strstr(start, " MiB") || strstr(start, " %,")));
 }
 
+/* Spreadsheets put no-break spaces, wide and narrow, between a number and its unit. */
+static void use_plain_spaces(char *line)
+{
+    char *out = line;
+    while (*line) {
+        int length = starts_with(line, "\xc2\xa0") ? 2 : starts_with(line, "\xe2\x80\xaf") ? 3 : 0;
+        *out++ = (char)(length ? ' ' : *line);
+        line += MAX(length, 1);
+    }
+    *out = '\0';
+}
+
 static void split(struct smi_reader *self, char *line)
 {
     self->cells.count = 0;
+    use_plain_spaces(line);
     for (bool more = true; more;) {
         line += strspn(line, " ");
         char *closing = *line == '"' ? strchr(++line, '"') : NULL;
         char *stop = strchrnul(closing ? closing : line, self->separator),
              *end = closing ? closing : stop;
         more = *stop;
+        while (line < end && *line == ' ')
+            line++;
         while (end > line && end[-1] == ' ')
             end--;
         *end = '\0';
@@ -87,7 +106,8 @@ static struct csv_column column_named(char *title)
     column.name = atom_from(title);
     for (size_t i = 0; i < COUNT_OF(standard); i++)
         column.name = strcmp(title, standard[i][0]) == 0 ? atom_from(standard[i][1]) : column.name;
-    if (column.unit == atom_from("MiB") || (!column.unit && starts_with(title, "memory."))) {
+    if (strcasecmp(atom_text(column.unit), "MiB") == 0 ||
+        (!column.unit && starts_with(title, "memory."))) {
         column.unit = atom_from("B");
         column.scale = 1 << 20;
     }
@@ -114,6 +134,7 @@ static void take_header(struct smi_reader *self, char *line)
                       : strchr(line, ';') ? ';'
                       : strchr(line, '|') ? '|'
                                           : ',';
+    self->is_as_logged = strstr(line, ", ");
     split(self, line);
     self->columns.count = 0;
     vector_each (cell, &self->cells) {
@@ -177,7 +198,13 @@ static uint32_t gpu_of_row(struct smi_reader *self, int64_t time)
     return gpu;
 }
 
-static void add_row(struct smi_reader *self, int64_t time)
+/* nvidia-smi writes what it does not know in brackets, or as N/A. */
+static bool says_unknown(const char *cell)
+{
+    return !*cell || *cell == '[' || strcasecmp(cell, "N/A") == 0 || strcasecmp(cell, "NaN") == 0;
+}
+
+static void add_row(struct smi_reader *self, int64_t time, uint64_t offset)
 {
     struct reader *reader = &self->lines.reader;
     uint32_t gpu = gpu_of_row(self, time);
@@ -187,14 +214,29 @@ static void add_row(struct smi_reader *self, int64_t time)
             continue;
         struct counter counter = {atom_printf("gpu.%u.%s", gpu, atom_text(column->name)),
                                   column->unit, .periodic = true};
+        double value = read_value(self->cells.items[i]);
+        if (isnan(value) && column->unit && !says_unknown(self->cells.items[i]))
+            reader_lose(reader, offset, "a cell that holds no number counts as unknown");
         draft_add_reading(&reader->draft, reader_counter(reader, counter),
-                          (struct reading){time, read_value(self->cells.items[i]) * column->scale});
+                          (struct reading){time, value * column->scale});
     }
+}
+
+/* "250.00 W" cut to "25" is still a number. Only a unit shows that all the digits are there. */
+static bool may_be_cut(const struct smi_reader *self)
+{
+    const char *cell = *vector_last(&self->cells);
+    return self->is_as_logged &&
+           (vector_last(&self->columns)->kind != READING || !cell[strspn(cell, "-.0123456789")]);
 }
 
 static void take_line(struct line_reader *lines, char *line, uint64_t offset, bool is_whole)
 {
     struct smi_reader *self = (struct smi_reader *)lines;
+    if (names_a_column(line) && !is_whole && self->columns.count) {
+        reader_lose(&lines->reader, offset, "the file is cut off inside a row");
+        return;
+    }
     if (names_a_column(line)) {
         take_header(self, line);
         return;
@@ -206,7 +248,7 @@ static void take_line(struct line_reader *lines, char *line, uint64_t offset, bo
         self->cells.count--;
     const char *fault = NULL;
     int64_t time = 0;
-    if (self->cells.count != self->columns.count)
+    if (self->cells.count != self->columns.count || (!is_whole && may_be_cut(self)))
         fault = is_whole ? "a row with more or fewer cells than the header was skipped"
                          : "the file is cut off inside a row";
     for (size_t i = 0; !fault && i < self->columns.count; i++)
@@ -215,7 +257,7 @@ static void take_line(struct line_reader *lines, char *line, uint64_t offset, bo
     if (fault)
         reader_lose(&lines->reader, offset, fault);
     else
-        add_row(self, time);
+        add_row(self, time, offset);
 }
 
 static struct reader *create(const char *path)

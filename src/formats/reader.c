@@ -2,6 +2,7 @@
 
 #include <proftop/base/cpp_name.h>
 #include <proftop/base/hash.h>
+#include <proftop/base/limits.h>
 #include <proftop/base/text.h>
 
 #include <inttypes.h>
@@ -65,6 +66,56 @@ void op_make_kernel(struct op *op)
     buffer_free(&label);
 }
 
+void reader_fit_names(struct reader *reader, struct op *op)
+{
+    atom *names[] = {&op->name,      &op->row_name, &op->label,
+                     &op->row_label, &op->category, &op->shape};
+    bool was_cut = false;
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        const char *text = atom_text(*names[i]);
+        if (strnlen(text, LONGEST_NAME + 1) <= LONGEST_NAME)
+            continue;
+        int kept = LONGEST_NAME;
+        while (kept && (text[kept] & 0xc0) == 0x80)
+            kept--;
+        *names[i] = atom_printf("%.*s…", kept, text);
+        was_cut = true;
+    }
+    if (was_cut)
+        warn(&reader->warnings, NO_OFFSET,
+             "a name of over 64 KiB, which is past the limit, was cut");
+}
+
+static size_t device_count(const struct draft *draft)
+{
+    struct map processes = {0};
+    vector_each (track, &draft->tracks)
+        if (track->kind == TRACK_STREAM)
+            map_put(&processes, (struct map_key){.a = (uint64_t)track->process}, 0);
+    size_t count = processes.count;
+    map_free(&processes);
+    return count;
+}
+
+bool reader_check_limits(struct reader *reader, bool has_finished)
+{
+    const struct draft *draft = &reader->draft;
+    const struct {
+        size_t count, most;
+        const char *noun;
+    } limits[] = {{draft->tracks.count, MOST_TRACKS, "tracks"},
+                  {draft->ops.count, MOST_NAMES, "distinct names"},
+                  {draft->counters.count + draft->scalars.count, MOST_COUNTERS, "series"},
+                  {has_finished ? device_count(draft) : 0, MOST_DEVICES, "devices"}};
+    for (size_t i = 0; !reader->is_past_a_limit && i < COUNT_OF(limits); i++) {
+        reader->is_past_a_limit = limits[i].count > limits[i].most;
+        if (reader->is_past_a_limit)
+            reader->refusal = atom_printf("it has over %zu %s, which is past the limit",
+                                          limits[i].most, limits[i].noun);
+    }
+    return !reader->is_past_a_limit;
+}
+
 uint32_t reader_op(struct reader *reader, const struct op *op)
 {
     uint64_t kind = (uint64_t)op->mode << 32 | op->side << 8 | op->role;
@@ -73,7 +124,10 @@ uint32_t reader_op(struct reader *reader, const struct op *op)
     struct map_key key = {(uint64_t)op->name << 32 | op->category, kind,
                           (uint64_t)op->number ^ costs};
     op_list *ops = &reader->draft.ops;
+    size_t known = ops->count;
     struct op *found = keyed_item(ops, &reader->ops, key, *op);
+    if (ops->count > known)
+        reader_fit_names(reader, found);
     return (uint32_t)(found - ops->items);
 }
 

@@ -3,6 +3,8 @@
 
 #include <proftop/formats/format.h>
 
+#define NUL_GAP "NUL bytes stand where text was lost"
+
 /* Allocates `size` bytes that start with a reader. */
 void *reader_create(const struct format *format, size_t size);
 /* Also frees what reader_create allocated. */
@@ -15,6 +17,9 @@ struct op op_named(atom name, atom category);
 void op_make_step(struct op *op, int64_t number, atom mode);
 /* Gives a kernel its short label, and its role by the name. */
 void op_make_kernel(struct op *op);
+
+/* Cuts what is past the limit, with a warning. */
+void reader_fit_names(struct reader *reader, struct op *op);
 
 /* Each returns the index of its like in the draft, adding it first if there is none. */
 uint32_t reader_op(struct reader *reader, const struct op *op);

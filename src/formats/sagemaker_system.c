@@ -83,10 +83,15 @@ static void take_line(struct line_reader *lines, char *line, uint64_t offset, bo
     bool is_object =
         *line == '{' && json_read_container(line, line + strlen(line), &object) == SCAN_DONE;
     struct json_value time = json_member(object, "Timestamp");
-    if (!is_object || !decimal_to_integer(time.text, time.length, 9, &reading.time) ||
-        !time_is_valid(reading.time)) {
+    if (!is_object) {
         reader_lose(reader, offset,
-                    is_whole ? "a damaged line was skipped" : "the file is cut off inside a line");
+                    is_whole ? "a line that is not one JSON object was skipped"
+                             : "the file is cut off inside a line");
+        return;
+    }
+    if (!decimal_to_integer(time.text, time.length, 9, &reading.time) ||
+        !time_is_valid(reading.time)) {
+        reader_lose(reader, offset, "a line whose Timestamp is not Unix seconds was skipped");
         return;
     }
     json_number(json_member(object, "Value"), &reading.value);

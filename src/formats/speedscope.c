@@ -1,6 +1,7 @@
 /* speedscope's format, as pyinstrument (open and close events) and py-spy (samples) write it. */
 #include "reader.h"
 
+#include <proftop/base/limits.h>
 #include <proftop/base/text.h>
 #include <proftop/formats/json.h>
 
@@ -12,6 +13,7 @@ struct speedscope_reader {
     struct reader reader;
     struct buffer text;
     VECTOR(uint32_t) frame_ops;
+    bool is_cut;
     uint64_t opened; /* stands in for an offset, so that parents sort before their children */
 };
 
@@ -42,8 +44,13 @@ static struct reader *create(const char *path)
 
 static void feed(struct reader *reader, const struct buffer *block, const void *prescan)
 {
+    struct buffer *text = &((struct speedscope_reader *)reader)->text;
     (void)prescan;
-    buffer_append(&((struct speedscope_reader *)reader)->text, block->data, block->length);
+    reader->is_past_a_limit |= text->length + block->length > LONGEST_SPEEDSCOPE_FILE;
+    if (reader->is_past_a_limit)
+        reader->refusal = atom_from("a speedscope file of over 1 GiB, which is past the limit");
+    else
+        buffer_append(text, block->data, block->length);
 }
 
 static bool read_root(const struct speedscope_reader *self, struct json_value *root)
@@ -88,9 +95,15 @@ static double number_or_nan(struct json_value value)
 static uint32_t op_of_frame(const struct thread *thread, struct json_value frame)
 {
     double index = number_or_nan(frame);
-    return index >= 0 && index < (double)thread->self->frame_ops.count
-               ? thread->self->frame_ops.items[(size_t)index]
-               : NO_INDEX;
+    if (index >= 0 && index < (double)thread->self->frame_ops.count)
+        return thread->self->frame_ops.items[(size_t)index];
+    if (!thread->self->is_cut || !(index >= 0 && index < MOST_NAMES))
+        return NO_INDEX;
+    /* The names come last, so a cut takes them first. */
+    struct op op = op_named(atom_printf("(frame %.0f)", index), atom_from("python"));
+    op.side = SIDE_PYTHON;
+    op.role = ROLE_PYTHON;
+    return reader_op(&thread->self->reader, &op);
 }
 
 static bool to_time(const struct thread *thread, double units, int64_t *time)
@@ -160,8 +173,13 @@ static void add_samples(struct thread *thread, struct json_value profile)
             open_frame(thread, op, time);
         }
         close_down_to(thread, depth, time);
-        elapsed += fmax(number_or_nan(weight), 0);
+        double length = number_or_nan(weight);
+        if (!(length >= 0))
+            lose(thread, weight);
+        elapsed += fmax(length, 0);
     }
+    if (!to_time(thread, elapsed, &time) || sample_cursor)
+        lose(thread, profile);
     close_down_to(thread, 0, time);
 }
 
@@ -188,9 +206,12 @@ static void finish(struct reader *reader)
 {
     struct speedscope_reader *self = (struct speedscope_reader *)reader;
     struct json_value root, profile;
-    if (!read_root(self, &root)) {
-        reader_lose(reader, NO_OFFSET,
-                    "a speedscope file that is cut off or damaged, and so cannot be read");
+    const char *start = strchr(buffer_text(&self->text), '{');
+    self->is_cut = !read_root(self, &root);
+    if (self->is_cut && start)
+        json_close_cut_text(&self->text, (size_t)(start - self->text.data));
+    if (self->is_cut && !read_root(self, &root)) {
+        reader_lose(reader, NO_OFFSET, "a speedscope file that is too damaged to be read");
         return;
     }
     add_frames(self, json_member(json_member(root, "shared"), "frames"));
@@ -198,6 +219,8 @@ static void finish(struct reader *reader)
     int64_t index = 0;
     for (const char *cursor = NULL; json_next_element(profiles, &cursor, &profile);)
         add_profile(self, profile, index++);
+    if (self->is_cut)
+        reader_lose(reader, NO_OFFSET, "the file is cut off");
 }
 
 static void destroy(struct reader *reader)

@@ -1,12 +1,19 @@
 /* The file is one unframed message. A plane is decoded once all of it has come. */
 #include "xplane.h"
 
+#include <proftop/base/limits.h>
 #include <proftop/base/text.h>
+
+enum { LONGEST_FIELD_HEADER = 20, MOST_REMARKS = 32 };
+
+static const char CUT_OR_DAMAGED[] = "the file is cut off or damaged from here on";
 
 struct xplane_reader {
     struct reader reader;
     struct buffer pending;
     uint64_t offset; /* of `pending` */
+    bool is_lost;    /* with no framing, nothing after damage can be found again */
+    unsigned remarks;
 };
 
 static bool sniff(const struct file_head *head)
@@ -42,8 +49,9 @@ static void add_field(struct xplane_reader *self, const struct field *field)
         reader->facts.host = field_atom(field);
         reader->facts.worker = reader->facts.worker ? reader->facts.worker : reader->facts.host;
     } else if (field->number == SPACE_ERROR || field->number == SPACE_WARNING) {
+        atom remark = self->remarks++ < MOST_REMARKS ? field_atom(field) : atom_from("and more");
         warn(&reader->warnings, (uintptr_t)field->start - origin,
-             atom_text(atom_printf("the profiler says: %.300s", atom_text(field_atom(field)))));
+             atom_text(atom_printf("the profiler says: %.300s", atom_text(remark))));
     }
 }
 
@@ -59,12 +67,29 @@ static void read_fields(struct xplane_reader *self, bool finishing)
     buffer_drop_front(&self->pending, (size_t)(done - self->pending.data));
 }
 
+static void salvage_the_rest(struct xplane_reader *self, const char *message)
+{
+    if (self->pending.length)
+        read_fields(self, true);
+    if (self->pending.length)
+        reader_lose(&self->reader, self->offset, message);
+    buffer_free(&self->pending);
+    self->is_lost = true;
+}
+
 static void feed(struct reader *reader, const struct buffer *block, const void *prescan)
 {
     struct xplane_reader *self = (struct xplane_reader *)reader;
     (void)prescan;
+    if (self->is_lost)
+        return;
     buffer_append(&self->pending, block->data, block->length);
     read_fields(self, false);
+    struct message rest = {self->pending.data, self->pending.data + self->pending.length};
+    if (self->pending.length > LONGEST_PLANE)
+        salvage_the_rest(self, "a plane of over 4 GiB, which is past the limit, ends the file");
+    else if (self->pending.length >= LONGEST_FIELD_HEADER && !next_field(&rest, &(struct field){0}))
+        salvage_the_rest(self, CUT_OR_DAMAGED);
 }
 
 /* Current files end with the plane that holds their start time. */
@@ -78,11 +103,7 @@ static enum reader_place place(const struct reader *reader)
 
 static void finish(struct reader *reader)
 {
-    struct xplane_reader *self = (struct xplane_reader *)reader;
-    read_fields(self, true);
-    if (self->pending.length)
-        reader_lose(reader, self->offset, "the file is cut off or damaged from here on");
-    buffer_free(&self->pending);
+    salvage_the_rest((struct xplane_reader *)reader, CUT_OR_DAMAGED);
 }
 
 static void destroy(struct reader *reader)

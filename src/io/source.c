@@ -1,8 +1,11 @@
+#include "expansion.h"
 #include "origin.h"
+
+#include <proftop/base/limits.h>
 
 #include <string.h>
 
-enum { CHECKPOINT_SPACING = 16 << 20, MOST_LAYERS = 4 };
+enum { CHECKPOINT_SPACING = 16 << 20 };
 
 enum encoding { UTF_8, UTF_16_LE, UTF_16_BE };
 
@@ -19,6 +22,7 @@ struct source {
     bool layer_is_gzip[MOST_LAYERS];
     enum encoding encoding;
     struct gzip_index outer_gzip, inner_gzip;
+    atomic_uint_least64_t unpacked; /* since source_open, by all layers and members */
 };
 
 struct source *source_create(const char *path, const struct source_options *options)
@@ -73,6 +77,16 @@ static struct stream *add_layer(struct source *source, struct stream *stream, in
     return unpacking_stream(stream, cancel);
 }
 
+/* A member that is read again counts for itself, or its archive would be charged each time. */
+static struct stream *add_limit(struct source *source, struct stream *stream)
+{
+    struct source *outermost = source;
+    while (outermost->archive)
+        outermost = outermost->archive;
+    return limit_expansion(stream, &outermost->origin.progress,
+                           source->opened ? &source->unpacked : &outermost->unpacked);
+}
+
 static struct stream *add_transcoding(const struct source *source, struct stream *stream)
 {
     return source->encoding == UTF_8 ? stream : utf16_stream(stream, source->encoding == UTF_16_BE);
@@ -98,7 +112,7 @@ static struct stream *detect_layers(struct source *source, struct stream *stream
         if ((!is_gzip && !looks_packed(stream->peeked)) || source->layer_count == MOST_LAYERS)
             break;
         source->layer_is_gzip[source->layer_count] = is_gzip;
-        stream = add_layer(source, stream, source->layer_count++, cancel);
+        stream = add_limit(source, add_layer(source, stream, source->layer_count++, cancel));
     }
     source->encoding =
         stream->peeked_count == sizeof stream->peeked ? detect_encoding(stream->peeked) : UTF_8;
@@ -139,8 +153,11 @@ struct stream *source_open(struct source *source, const atomic_bool *cancel, str
                                              : archive_cursor_stream(source->lent_cursor, false);
     if (!stream)
         return NULL;
-    return source->opened ? add_known_layers(source, stream, cancel)
-                          : detect_layers(source, stream, cancel);
+    source->unpacked = 0;
+    if (!source->opened)
+        return detect_layers(source, source->archive ? add_limit(source, stream) : stream, cancel);
+    stream = add_known_layers(source, stream, cancel);
+    return source->layer_count || source->archive ? add_limit(source, stream) : stream;
 }
 
 static void skip(struct stream *stream, uint64_t count, const atomic_bool *cancel)

@@ -37,7 +37,12 @@ static void visit_folder(struct walk *walk, const char *path)
     for (int i = 0; i < count; i++) {
         struct buffer child = {0};
         buffer_printf(&child, "%s%s%s", path, separator, entries[i]->d_name);
-        if (!*walk->cancel)
+        if (walk->most_files && walk->files.count == walk->most_files)
+            add_unreadable(walk, child.data,
+                           atom_text(atom_printf("this and later files are past the limit of %zu",
+                                                 walk->most_files)),
+                           true);
+        if (!*walk->cancel && (!walk->most_files || walk->files.count < walk->most_files))
             visit(walk, child.data, false);
         buffer_free(&child);
         free(entries[i]);

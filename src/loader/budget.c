@@ -2,6 +2,8 @@
  */
 #include "loading.h"
 
+#include <proftop/base/sort.h>
+
 #define each_entry(entry, loader)                                                             \
     for (struct entry **slot = (loader)->entries.items, *entry;                               \
          slot && slot < (loader)->entries.items + (loader)->entries.count && (entry = *slot); \
@@ -71,27 +73,37 @@ static uint64_t ration_summaries(struct loader *loader)
     }
 }
 
+static bool drops_before(struct entry *const *a, struct entry *const *b, const void *context)
+{
+    (void)context;
+    return !is_less_useful(*b, *a) || (is_less_useful(*a, *b) && (*a)->id > (*b)->id);
+}
+
+DEFINE_SORT(sort_for_dropping, struct entry *, drops_before)
+
 void enforce_budget(struct loader *loader)
 {
-    uint64_t summaries = ration_summaries(loader);
-    for (;;) {
-        struct entry *victim = NULL;
-        uint64_t used = 0;
-        each_entry (entry, loader) {
-            used += is_resident(entry) ? detail_size(entry) : 0;
-            if (can_drop(entry) && (!victim || is_less_useful(entry, victim)))
-                victim = entry;
-        }
-        if (summaries + used <= loader->options.max_memory || !victim)
-            return;
-        if (loader->options.interactive && used == detail_size(victim))
-            return;
-        vector_each (sealed, &victim->file.segments) {
+    uint64_t summaries = ration_summaries(loader), used = 0;
+    entry_list victims = {0};
+    each_entry (entry, loader) {
+        used += is_resident(entry) ? detail_size(entry) : 0;
+        if (can_drop(entry))
+            vector_push(&victims, entry);
+    }
+    if (summaries + used > loader->options.max_memory)
+        sort_for_dropping(victims.items, victims.count, NULL);
+    vector_each (victim, &victims) {
+        if (summaries + used <= loader->options.max_memory ||
+            (loader->options.interactive && used == detail_size(*victim)))
+            break;
+        used -= detail_size(*victim);
+        vector_each (sealed, &(*victim)->file.segments) {
             detail_release(sealed->detail);
             sealed->detail = NULL;
         }
         announce_change(loader);
     }
+    vector_free(&victims);
 }
 
 static void mark_needs(struct loader *loader, const struct run *run, struct scope scope,

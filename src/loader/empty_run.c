@@ -16,7 +16,9 @@ void explain_empty_run(const struct run *run, const struct loader_options *optio
     for (size_t i = 0; i < MIN(run->files.count, (size_t)MOST_FILES_NAMED); i++) {
         buffer_add(out, "  ");
         text_append_visible(out, atom_text(run->files.items[i].path));
-        buffer_printf(out, ": %s\n", atom_text(run->files.items[i].reason));
+        buffer_add(out, ": ");
+        text_append_visible(out, atom_text(run->files.items[i].reason));
+        buffer_add(out, "\n");
     }
     if (run->files.count > MOST_FILES_NAMED)
         buffer_printf(out, "  and %zu more\n", run->files.count - MOST_FILES_NAMED);

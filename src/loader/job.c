@@ -1,6 +1,7 @@
 /* The stages of one pass through a file. */
 #include "loading.h"
 
+#include <proftop/base/limits.h>
 #include <proftop/base/stopwatch.h>
 
 #include <string.h>
@@ -8,7 +9,6 @@
 enum {
     GLANCE_SIZE = 4 << 10,
     HEAD_SIZE = 64 << 10,
-    DEEPEST_ARCHIVE = 4,
     FEWEST_SLICES_TO_CUT = 4096,
     FEWEST_POINTS_TO_CUT = 32768,
     MOST_SLICES_TO_PREVIEW = 2 << 20, /* a preview is a copy */
@@ -257,6 +257,8 @@ void job_merge(struct loader *loader, struct job *job, struct block *block)
     job->merged_bytes += block->text.length;
     job->problem = block->problem;
     job->has_news |= block->text.length > 0;
+    if (!reader_check_limits(reader, false))
+        return;
     vector_each (draft, &reader->closed)
         seal_for_good(job, draft);
     reader->closed.count = 0;
@@ -276,6 +278,10 @@ bool job_finish(struct loader *loader, struct job *job)
     struct reader *reader = job->reader;
     if (job->cut_too_early)
         return true;
+    if (reader->is_past_a_limit) {
+        give_up(loader, job, reader->refusal, true);
+        return true;
+    }
     enum reader_place place = job->may_park ? job->format->place(reader) : AFTER_THE_END;
     if (job->may_park && (place != AFTER_THE_END || job->problem)) {
         job->is_at_rest = place == BETWEEN_RECORDS && !job->problem &&
@@ -286,6 +292,10 @@ bool job_finish(struct loader *loader, struct job *job)
     job->format->finish(reader);
     if (!check_cut(job))
         return true;
+    if (!reader_check_limits(reader, true)) {
+        give_up(loader, job, reader->refusal, true);
+        return true;
+    }
     if (reader->refusal) {
         give_up(loader, job, job->problem ? job->problem : reader->refusal,
                 job->problem || job->format != &chrome_format);

@@ -1,6 +1,7 @@
 /* An archive is read once, front to back: each member gets an entry, and borrows the cursor. */
 #include "loading.h"
 
+#include <proftop/base/limits.h>
 #include <proftop/base/text.h>
 
 #include <string.h>
@@ -94,6 +95,10 @@ void list_next_member(struct loader *loader, struct entry *entry)
     loader->listings_at_work++;
     pthread_mutex_unlock(&loader->lock);
     bool found = !gives_up && archive_cursor_next(listing->cursor, &member, &problem);
+    if (found && listing->count == MOST_FILES) {
+        problem = atom_printf("its later files are past the limit of %d", MOST_FILES);
+        found = false;
+    }
     pthread_mutex_lock(&loader->lock);
     if (found && !entry->is_gone)
         add_member(loader, entry, member);

@@ -89,6 +89,7 @@ struct loader {
     int listings_at_work;
     struct argument_request arguments;
     uint64_t generation, focus_count;
+    uint64_t unbudgeted_bytes; /* read since the budget was last enforced */
     uint64_t scans_asked, scans_done;
     bool has_loaded, has_folder, is_sampling;
     int64_t newest_change_ns;

@@ -28,6 +28,18 @@ void job_destroy(const struct loader *loader, struct job *job)
     free(job);
 }
 
+/* The budget looks at every file, which after each of very many small ones would be quadratic. */
+static bool budget_is_due(struct loader *loader, const struct job *job)
+{
+    enum { BYTES_PER_ENTRY = 256, LEAST_BYTES_PER_JOB = 64 << 10 };
+    loader->unbudgeted_bytes += job->format ? MAX(job->merged_bytes, LEAST_BYTES_PER_JOB) : 0;
+    if (!loader->unbudgeted_bytes ||
+        (loader->queue.count && loader->unbudgeted_bytes < loader->entries.count * BYTES_PER_ENTRY))
+        return false;
+    loader->unbudgeted_bytes = 0;
+    return true;
+}
+
 static void take_off_duty(struct loader *loader, const struct job *job)
 {
     size_t at = 0;
@@ -35,7 +47,7 @@ static void take_off_duty(struct loader *loader, const struct job *job)
         at++;
     for (loader->jobs.count--; at < loader->jobs.count; at++)
         loader->jobs.items[at] = loader->jobs.items[at + 1];
-    if (job->format)
+    if (budget_is_due(loader, job))
         enforce_budget(loader);
     announce_change(loader);
 }
@@ -188,7 +200,8 @@ static void merge_or_finish(struct loader *loader, struct job *job)
         (has_ended || job->entry->is_gone ? retire : park)(loader, job);
         return;
     }
-    job->drained = block->state == STREAM_ENDED || job->cut_too_early || job->entry->is_gone;
+    job->drained = block->state == STREAM_ENDED || job->cut_too_early || job->entry->is_gone ||
+                   job->reader->is_past_a_limit;
     job->input_ended |= job->drained;
     job->merging = block->ready = false;
     job->next_merge++;

@@ -2,6 +2,7 @@
  */
 #include "loading.h"
 
+#include <proftop/base/limits.h>
 #include <proftop/base/sort.h>
 #include <proftop/base/stopwatch.h>
 #include <proftop/base/text.h>
@@ -153,7 +154,7 @@ static void take_in(struct watcher *self, const struct walk *walk)
 static void walk_paths(struct watcher *self)
 {
     struct loader *loader = self->loader;
-    struct walk walk = {.cancel = &loader->cancel};
+    struct walk walk = {.most_files = MOST_FILES, .cancel = &loader->cancel};
     int64_t began = monotonic_ns();
     for (size_t i = 0; i < loader->options.path_count; i++)
         walk_add(&walk, loader->options.paths[i]);

@@ -90,7 +90,10 @@ static bool hold_the_same(const struct segment *a, const struct segment *b)
 /* People often unpack a trace beside its .gz. */
 static bool skip_if_copy(struct placed_file *placed, const struct placed_file *first_alike)
 {
-    for (const struct placed_file *other = first_alike; other < placed; other++) {
+    const struct placed_file *other = placed;
+    while (other > first_alike && other[-1].span.from == placed->span.from)
+        other--;
+    for (; other < placed; other++) {
         if (other->worker != NO_INDEX && span_equals(other->span, placed->span) &&
             hold_the_same(other->file->segments.items[0].segment,
                           placed->file->segments.items[0].segment)) {

@@ -18,6 +18,8 @@ void merge_only_children(struct draft *draft, struct nesting *nesting);
 
 /* Adds the launch links, and returns each slice's amount. */
 int64_t *attribute_launches(struct draft *draft, const struct nesting *nesting, link_list *links);
+void warn_of_doubtful_device_work(const struct draft *draft, const struct nesting *nesting,
+                                  const link_list *launches, warning_list *warnings);
 /* After the layout. The points' slices must be final positions. */
 void link_flows(struct draft *draft, struct detail *detail);
 void index_links(struct detail *detail);

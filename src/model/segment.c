@@ -64,6 +64,8 @@ struct sealed segment_seal(struct draft *draft, warning_list *warnings)
     summarise_times(segment, draft);
     summarise_activity(segment, draft, nesting.order);
     detail->amount = attribute_launches(draft, &nesting, &detail->links_by_source);
+    if (segment->devices.count)
+        warn_of_doubtful_device_work(draft, &nesting, &detail->links_by_source, warnings);
     merge_only_children(draft, &nesting);
     lay_out(detail, draft, &nesting);
 

@@ -41,6 +41,7 @@ static void feed_in_blocks(const struct format *format, struct reader *reader, c
     }
     format->place(reader);
     format->finish(reader);
+    reader_check_limits(reader, true);
 }
 
 static void fetch_some_arguments(const struct format *format, const struct reader *reader,

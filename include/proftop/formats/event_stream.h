@@ -27,6 +27,7 @@ struct event_stream {
     bool found_list; /* of events, in any form */
     bool finishing;
     bool skipped_phase; /* while seeking: the next "ph" passed over is a further event lost */
+    bool skipped_gap;   /* while seeking: NUL bytes have been reported */
     struct buffer pending;
     uint64_t offset;     /* of `pending` */
     size_t retry_length; /* a long value is not scanned again until this much is pending */

@@ -14,6 +14,7 @@ struct reader {
     warning_list warnings;
     atom loss;                        /* why some of the file could not be used */
     atom refusal;                     /* why it turned out not to be this format */
+    bool is_past_a_limit;             /* which `refusal` names; it takes no more */
     struct buffer argument_notes;     /* what read_arguments needs beside the event's own bytes */
     struct map ops, tracks, counters; /* indexes into the draft */
 };
@@ -67,4 +68,6 @@ const struct format *format_detect(const struct file_head *head, atom *reason);
 struct file_facts facts_from_name(const char *path);
 /* What format_detect accepts, for messages. */
 const char *formats_in_words(void);
+/* False, with a refusal, once the file holds too much of something. */
+bool reader_check_limits(struct reader *reader, bool has_finished);
 void arguments_free(argument_list *arguments);

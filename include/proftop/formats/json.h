@@ -7,7 +7,7 @@
 
 #include <stdbool.h>
 
-enum scan_result { SCAN_DONE, SCAN_NEEDS_MORE, SCAN_BAD };
+enum scan_result { SCAN_DONE, SCAN_NEEDS_MORE, SCAN_BAD, SCAN_TOO_DEEP };
 
 enum json_kind { JSON_WORD, JSON_STRING, JSON_ESCAPED_STRING, JSON_OBJECT, JSON_ARRAY };
 
@@ -37,6 +37,9 @@ bool json_next_element(struct json_value array, const char **cursor, struct json
 struct json_value json_member(struct json_value object, const char *name);
 /* Reads the whole value at `text`, which is an object or an array. */
 enum scan_result json_read_container(const char *text, const char *end, struct json_value *value);
+
+/* Cuts the container at `start` back to its last whole value, and closes what is open there. */
+void json_close_cut_text(struct buffer *text, size_t start);
 
 /* The length of the valid escape at a backslash, or 0. */
 size_t json_escape_length(const char *text);

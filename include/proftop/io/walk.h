@@ -23,6 +23,7 @@ struct walk {
     VECTOR(atom) folders;
     struct map seen; /* by device and inode, so that links and loops give each file once */
     size_t root_length;
+    size_t most_files; /* 0 for any number */
     const atomic_bool *cancel;
 };
 

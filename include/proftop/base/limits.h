@@ -1,0 +1,26 @@
+/* How much input is taken. docs/limits.md says what happens past each. */
+#pragma once
+
+enum {
+    DEEPEST_NESTING = 256,
+    LONGEST_JSON_VALUE = 64 << 20, /* so that an unclosed bracket cannot pull in a whole file */
+    LONGEST_LINE = 1 << 20,
+    LONGEST_RECORD = 1 << 30,
+    LONGEST_SPEEDSCOPE_FILE = 1 << 30,
+    LONGEST_NAME = 64 << 10,
+
+    /* In one file. */
+    MOST_TRACKS = 1000000,
+    MOST_COUNTERS = 1000000,
+    MOST_NAMES = 4000000,
+    MOST_DEVICES = 4096,
+
+    MOST_FILES = 500000,
+    DEEPEST_ARCHIVE = 4,
+    MOST_LAYERS = 4,            /* of compression */
+    GREATEST_EXPANSION = 2000,  /* one layer of gzip cannot pass 1032 */
+    FREE_EXPANSION = 128 << 20, /* bytes that may come out of any input */
+};
+
+/* Twice what protobuf itself can write. */
+#define LONGEST_PLANE (4ULL << 30)
