@@ -61,15 +61,15 @@ expect "keeps what came before" "$(first_row bomb)" n1,2
 tar cf bomb.tar bomb
 expect "also in an archive" "$(confined ops bomb.tar)" "over 2000 times its size"
 
-slices 1 1 1 1 1 >0
-for depth in 1 2 3 4 5; do tar cf $depth $((depth - 1)); done
-expect "archives in archives" "$(first_row 4)" n1,1
-expect "too many of them" "$(confined ops 5)" "an archive inside 4 others, which is past the limit"
+slices 1 1 1 1 1 >depth0
+for depth in 1 2 3 4 5; do tar cf depth$depth depth$((depth - 1)); done
+expect "archives in archives" "$(first_row depth4)" n1,1
+expect "too many of them" "$(confined ops depth5)" "an archive inside 4 others, which is past the limit"
 
 slices 20000 i 1 '3 * i' 1 >t
 expect "a closed pipe is quiet" "[$({ "$proftop" ops t --format csv | true; } 2>&1 || true)]" "[]"
 expect "also where SIGPIPE is ignored" \
-    "[$(trap '' PIPE && { "$proftop" ops t --format csv | true; } 2>&1 || true)]" "[]"
+    "[$(trap '' PIPE; { "$proftop" ops t --format csv | true; } 2>&1 || true)]" "[]"
 expect "a full disk is an error" "$(LC_ALL=C "$proftop" ops t 2>&1 >/dev/full || echo "status $?")" \
     $'No space left on device\nstatus 1'
 

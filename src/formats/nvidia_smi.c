@@ -47,7 +47,7 @@ static bool sniff(const struct file_head *head)
 {
     enum { LOOKED_AT = 4096 };
     char start[LOOKED_AT] = "";
-    strncat(start, head->text->data, sizeof start - 1);
+    memcpy(start, head->text->data, MIN(head->text->length, sizeof start - 1));
     const char *hint = strstr(start, "sep="); /* a first line that spreadsheets look for */
     bool has_hint = hint && hint - start <= (ptrdiff_t)strlen("\xef\xbb\xbf\"");
     if (strstr(start, "--query") || strpbrk(has_hint ? hint + strlen("sep=") : start, "{}=") ||
@@ -130,10 +130,10 @@ static struct csv_column column_named(char *title)
 static void take_header(struct smi_reader *self, char *line)
 {
     bool has_time = false;
-    self->separator = strchr(line, '\t')  ? '\t'
-                      : strchr(line, ';') ? ';'
-                      : strchr(line, '|') ? '|'
-                                          : ',';
+    const char *separator = "\t;|,";
+    while (separator[1] && !strchr(line, *separator))
+        separator++;
+    self->separator = *separator;
     self->is_as_logged = strstr(line, ", ");
     split(self, line);
     self->columns.count = 0;

@@ -205,7 +205,7 @@ static void add_profile(struct speedscope_reader *self, struct json_value profil
 static void finish(struct reader *reader)
 {
     struct speedscope_reader *self = (struct speedscope_reader *)reader;
-    struct json_value root, profile;
+    struct json_value root = {0}, profile;
     const char *start = strchr(buffer_text(&self->text), '{');
     self->is_cut = !read_root(self, &root);
     if (self->is_cut && start)

@@ -8,7 +8,8 @@
 /* Names members by their path below `folder`. */
 static void pack(const char *folder, const char *path, const char *format, const char *filter)
 {
-    struct walk walk = {.cancel = &(atomic_bool){false}};
+    atomic_bool cancel = false;
+    struct walk walk = {.cancel = &cancel};
     struct archive *archive = archive_write_new();
     assert_int_equal(archive_write_set_format_by_name(archive, format), ARCHIVE_OK);
     assert_true(!filter || archive_write_add_filter_by_name(archive, filter) == ARCHIVE_OK);

@@ -103,7 +103,8 @@ TEST(a_walk_stops_at_its_limit_and_says_so_once)
     static const char *const paths[] = {"run/a/1", "run/a/2", "run/a/3", "run/a/4", "run/b/5"};
     for (size_t i = 0; i < COUNT_OF(paths); i++)
         write_bytes(paths[i], "", 0);
-    struct walk walk = {.most_files = 2, .cancel = &(atomic_bool){false}};
+    atomic_bool cancel = false;
+    struct walk walk = {.most_files = 2, .cancel = &cancel};
     walk_add(&walk, "run");
     assert_int_equal(walk.files.count, 3);
     assert_string_equal(atom_text(vector_last(&walk.files)->path), "run/a/3");
@@ -123,4 +124,24 @@ TEST(times_at_both_ends_of_the_clock_overflow_nothing)
     assert_int_equal(proftop("trace.json --format text").status, 0);
     struct viewer *viewer = open_viewer("trace.json", 100, 30);
     assert_contains(press(viewer, "s s d d a w w G m g m f t t j . Enter 0 0"), "trace.json");
+}
+
+static struct viewer *view_overlapping_slices(int count, bool on_one_thread)
+{
+    struct buffer text = {0};
+    for (int i = 1; i <= count; i++)
+        buffer_printf(&text, "{'ph':'X','name':'n%d','tid':%d,'ts':%d,'dur':%d}\n", i,
+                      on_one_thread ? 1 : i, i, count);
+    write_json_file("t", until_test_ends(text.data, free));
+    return open_viewer("t", 100, 30);
+}
+
+TEST(the_viewer_finds_a_slice_among_very_many_threads_or_lanes)
+{
+    for (int on_one_thread = 0; on_one_thread < 2; on_one_thread++) {
+        struct viewer *viewer = view_overlapping_slices(100000, on_one_thread);
+        assert_lacks(press(viewer, "w j j G g s"), "n55555 ");
+        press(viewer, "/");
+        assert_contains(type_line(viewer, "n55555"), "n55555 ");
+    }
 }
