@@ -142,6 +142,6 @@ TEST(the_viewer_finds_a_slice_among_very_many_threads_or_lanes)
         struct viewer *viewer = view_overlapping_slices(100000, on_one_thread);
         assert_lacks(press(viewer, "w j j G g s"), "n55555 ");
         press(viewer, "/");
-        assert_contains(type_line(viewer, "n55555"), "n55555 ");
+        assert_contains(type_line(viewer, "n55555"), "▏n55555 ");
     }
 }
