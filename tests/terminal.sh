@@ -43,7 +43,8 @@ terminal new-session -d -x 100 -y 30 -c "$scratch" "env LANG=C.UTF-8 PS1='$ ' ba
 ln -s "$testdata/demo" "$scratch/demo"
 enter "stty -g >modes"
 
-start "" demo "Device ops"
+# A step spans all ranks, so every file must be in before one is chosen.
+start "" demo "21.1k slices"
 terminal send-keys '}' Down
 eventually shows 'window .* step [0-9]+ '
 terminal resize-window -x 140 -y 40
