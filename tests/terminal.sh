@@ -35,6 +35,7 @@ check_sane() {
 ln -s "$testdata/demo" "$scratch/demo"
 enter "stty -g >modes"
 
+# A step spans all ranks, so every file must be in before one is chosen.
 start "" demo "12 steps · 21.1k slices"
 terminal send-keys '}' Down
 eventually shows 'window .* step [0-9]+ '

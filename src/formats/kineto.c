@@ -147,6 +147,8 @@ static void interpret_host_op(struct meaning *meaning, const char *name)
                 : starts_with(name, BACKWARD_PREFIX) ? PHASE_BACKWARD
                                                      : NO_PHASE;
     op->owns_all_launches = op->role == ROLE_ANNOTATION;
+    op->starts_a_kernel =
+        op->role == ROLE_LAUNCH && strstr(name, "Launch") && strstr(name, "Kernel");
     if (starts_with(name, STEP_PREFIX) &&
         digits_to_integer(after_hash, strlen(after_hash), &op->number)) {
         op_make_step(op, op->number, NO_ATOM);

@@ -20,6 +20,8 @@ void merge_only_children(struct draft *draft, struct nesting *nesting);
 void attribute_launches(const struct draft *draft, struct detail *detail);
 /* Frees the correlations, so calling it before nesting keeps the peak low. */
 void match_launches(struct draft *draft, link_list *links);
+void warn_of_doubtful_device_work(const struct draft *draft, const struct nesting *nesting,
+                                  const link_list *launches, warning_list *warnings);
 /* After the layout. The points' slices must be final positions. */
 void link_flows(struct draft *draft, struct detail *detail);
 void index_links(struct detail *detail);
