@@ -22,7 +22,7 @@ libproftop_a_SOURCES = \
 	src/analysis/tracks.c src/analysis/window.c \
 	src/base/atom.c src/base/buffer.c src/base/cpp_name.c src/base/crc32c.c \
 	src/base/decimal.c src/base/error.c src/base/instant.c src/base/map.c src/base/memory.c \
-	src/base/pattern.c src/base/text.c src/base/units.c \
+	src/base/pattern.c src/base/text.c src/base/together.c src/base/units.c \
 	src/formats/chrome.c src/formats/chrome.h src/formats/chrome_args.c \
 	src/formats/chrome_events.c src/formats/chrome_tracks.c src/formats/event_fields.c \
 	src/formats/event_fields.h src/formats/event_file.c src/formats/event_file.h \
@@ -49,8 +49,8 @@ libproftop_a_SOURCES = \
 	src/model/lane.c src/model/lane_picker.c src/model/lane_picker.h src/model/launches.c \
 	src/model/links.c src/model/nesting.c src/model/op.c src/model/op_index.c \
 	src/model/pairing.c src/model/peak_index.c src/model/run.c src/model/scalars.c \
-	src/model/sealing.h src/model/segment.c src/model/step_times.c src/model/summary.c \
-	src/model/thinning.c src/model/twins.c src/model/warnings.c \
+	src/model/sealing.c src/model/sealing.h src/model/segment.c src/model/step_times.c \
+	src/model/summary.c src/model/thinning.c src/model/twins.c src/model/warnings.c \
 	src/system/cgroup.c src/system/gpus.c src/system/host.c src/system/probes.h \
 	src/system/process_tree.c src/system/recorder.c src/system/sampler.c
 
@@ -100,7 +100,8 @@ noinst_HEADERS = \
 	include/proftop/base/instant.h include/proftop/base/limits.h include/proftop/base/map.h \
 	include/proftop/base/memory.h include/proftop/base/pattern.h include/proftop/base/sort.h \
 	include/proftop/base/span.h include/proftop/base/stopwatch.h include/proftop/base/text.h \
-	include/proftop/base/units.h include/proftop/base/vector.h \
+	include/proftop/base/together.h include/proftop/base/units.h \
+	include/proftop/base/vector.h \
 	include/proftop/formats/event_stream.h include/proftop/formats/format.h \
 	include/proftop/formats/json.h include/proftop/formats/trace_event.h \
 	include/proftop/io/archive.h include/proftop/io/embedded.h include/proftop/io/gzip.h \

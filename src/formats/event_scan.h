@@ -27,6 +27,34 @@ HOT int64_t track_id(struct json_value value)
     return digits_to_integer(value.text, value.length, &id) ? id : unusual_track_id(value);
 }
 
+#define TRY_KEY(name)                                                      \
+    if (memcmp(at, "\"" name "\":", sizeof(name) + 2) == 0) {              \
+        *key = (struct json_value){at + 1, sizeof(name) - 1, JSON_STRING}; \
+        return skip_space(at + sizeof(name) + 2);                          \
+    }
+
+/* Guessing a usual key lets the processor run on, where looking for its end makes it wait. */
+HOT const char *scan_usual_key(struct scan *scan, const char *at, struct json_value *key)
+{
+    TRY_KEY("ph")
+    TRY_KEY("cat")
+    TRY_KEY("name")
+    TRY_KEY("pid")
+    TRY_KEY("tid")
+    TRY_KEY("ts")
+    TRY_KEY("dur")
+    TRY_KEY("args")
+    return scan_key(scan, at, key);
+}
+
+HOT const char *scan_usual_arg_key(struct scan *scan, const char *at, struct json_value *key)
+{
+    TRY_KEY("External id")
+    TRY_KEY("Ev Idx")
+    TRY_KEY("correlation")
+    return scan_key(scan, at, key);
+}
+
 /* Picks out the few args that analysis needs; the rest stay in the file. */
 HOT const char *scan_args(struct scan *scan, const char *at, struct event_fields *fields)
 {
@@ -34,7 +62,7 @@ HOT const char *scan_args(struct scan *scan, const char *at, struct event_fields
     const char *start = at;
     for (at = skip_space(at + 1); *at != '}'; event->flags |= EVENT_HAS_ARGS) {
         struct json_value key, value;
-        at = scan_key(scan, at, &key);
+        at = scan_usual_arg_key(scan, at, &key);
         at = at ? scan_value(scan, at, false, &value) : NULL;
         at = at ? scan_separator(scan, at, '}') : NULL;
         if (!at)
@@ -96,8 +124,8 @@ HOT bool take_field(struct event_fields *fields, struct json_value key, struct j
 HOT const char *scan_fields(struct scan *scan, const char *at, struct event_fields *fields)
 {
     for (at = skip_space(at + 1); *at != '}'; fields->event.flags |= EVENT_HAS_MEMBERS) {
-        struct json_value key, value;
-        at = scan_key(scan, at, &key);
+        struct json_value key, value = {0};
+        at = scan_usual_key(scan, at, &key);
         if (!at)
             return NULL;
         if (KEY_IS(key, "traceEvents"))
@@ -117,7 +145,14 @@ static SCANNING enum scan_result scan_event(const char **cursor, const char *end
                                             struct event_batch *batch)
 {
     struct scan scan = {.end = end};
-    struct event_fields fields = {.event.offset = offset};
+    /* Cleared in pieces: for the whole, compilers choose a string instruction that is slow to
+     * start. */
+    static const struct trace_event blank;
+    struct event_fields fields;
+    fields.event = blank;
+    fields.event.offset = offset;
+    fields.args = fields.id = fields.element_type = (struct json_value){0};
+    fields.elements = 0;
     const char *after = scan_fields(&scan, *cursor, &fields);
     if (!after)
         return scan_failure(&scan);

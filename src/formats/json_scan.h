@@ -59,9 +59,11 @@ HOT const char *word_stop(const char *at)
     }
 }
 
+/* A lone space is a branch, which is predicted, and not arithmetic, which is waited for. */
 HOT const char *skip_space(const char *at)
 {
-    at += *at == ' ';
+    if (at[0] == ' ' && at[1] > ' ')
+        return at + 1;
     if (*at > ' ')
         return at;
     for (;; at += VECTOR_BYTES) {
@@ -141,7 +143,10 @@ HOT const char *scan_string(struct scan *scan, const char *at, bool in_array,
     *value = (struct json_value){at, (size_t)(stop - at), JSON_STRING};
     if (*stop == '"' && stop[1] == ',' && *skip_space(stop + 2) == '"')
         return stop + 1;
-    return scan_odd_string(scan, stop, in_array, value);
+    struct json_value odd = *value; /* a copy, so that `value` can stay in registers */
+    at = scan_odd_string(scan, stop, in_array, &odd);
+    *value = odd;
+    return at;
 }
 
 COLD const char *odd_key_stop(struct scan *scan, const char *at)
@@ -186,9 +191,12 @@ HOT const char *scan_value(struct scan *scan, const char *at, bool in_array,
 {
     if (*at == '"')
         return scan_string(scan, at, in_array, value);
-    if (*at == '{' || *at == '[')
-        return scan_container(scan, at, value);
-    return scan_word(at, in_array, value);
+    if (*at != '{' && *at != '[')
+        return scan_word(at, in_array, value);
+    struct json_value container = {at, 0, JSON_OBJECT};
+    at = scan_container(scan, at, &container);
+    *value = container;
+    return at;
 }
 
 /* After a value: returns the next member or the closing bracket. */

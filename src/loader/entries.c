@@ -69,6 +69,7 @@ void publish(struct loader *loader, struct entry *entry, struct run_file file)
     if (!entry->is_gone) {
         name_file(entry, &file);
         SWAP(entry->file, file);
+        loader->sample_count += entry->was_read && entry->file.facts.is_ambient;
         entry->was_read |= entry->file.status != FILE_PENDING;
         remove_entry(loader, entry->replaces);
         announce_change(loader);

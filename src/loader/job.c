@@ -130,6 +130,7 @@ void job_read(const struct loader *loader, const struct job *job, struct block *
 
 static struct sealed seal(const struct job *job, struct draft *draft, warning_list *warnings)
 {
+    draft->has_spare_thread = job->has_spare_thread;
     if (job->format->describe)
         job->format->describe(job->reader, draft);
     return seal_within_budget(job, draft, warnings);

@@ -136,6 +136,7 @@ struct load_progress loader_progress(struct loader *loader)
         continue;
     pthread_mutex_lock(&loader->lock);
     struct load_progress progress = {.generation = loader->generation,
+                                     .sample_count = loader->sample_count,
                                      .loading = !loader->has_loaded && is_reading(loader),
                                      .busy = is_busy(loader),
                                      .stalled = loader->jobs.count && !loader->queue.count,

@@ -64,7 +64,7 @@ struct job {
     int64_t cut, cut_margin_ns, next_preview_ns;
     struct span clip;
     uint64_t draft_bytes, thinned_bytes;
-    bool has_news, was_previewed, cut_too_early, is_surveying;
+    bool has_spare_thread, has_news, was_previewed, cut_too_early, is_surveying;
     atom problem;
 };
 
@@ -93,7 +93,7 @@ struct loader {
     int listings_at_work;
     struct argument_request arguments;
     struct span held; /* for an export: its files count as needed */
-    uint64_t generation, focus_count;
+    uint64_t generation, sample_count, focus_count;
     uint64_t unbudgeted_bytes; /* read since the budget was last enforced */
     uint64_t scans_asked, scans_done;
     bool has_loaded, has_folder, is_sampling;

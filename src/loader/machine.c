@@ -22,6 +22,8 @@ void suit_the_machine(struct loader_options *options)
         options->max_memory = MAX(allowance.free_bytes / 2, (uint64_t)LEAST_BUDGET);
     if (!options->most_per_file)
         options->most_per_file = MAX(options->max_memory, (uint64_t)LEAST_BUDGET);
+    /* The rest goes to files that are being read, and to the allocator's slack. */
+    options->max_memory -= options->max_memory / 3;
 }
 
 /* Each file that is followed stays open. */

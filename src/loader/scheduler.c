@@ -192,6 +192,8 @@ static void merge_or_finish(struct loader *loader, struct job *job)
 {
     struct block *block = block_at(loader, job, job->next_merge);
     bool finishing = job->drained;
+    job->has_spare_thread =
+        finishing && loader->jobs.count + loader->queue.count < (size_t)loader->options.threads;
     job->merging = true;
     pthread_mutex_unlock(&loader->lock);
     bool has_ended = finishing && job_finish(loader, job);

@@ -31,9 +31,12 @@ DEFINE_SORT(sort_by_target, struct link, target_before)
 static uint32_t innermost_at(const struct detail *detail, const struct track *track, int64_t time)
 {
     for (uint32_t lane = track->first_lane + track->lane_count; lane-- > track->first_lane;) {
-        struct slice_range open = lane_overlapping(detail, lane, (struct span){time, time + 1});
-        if (open.first < open.end)
-            return open.first;
+        struct slice_range all = lane_slices(detail, lane);
+        uint32_t at = (uint32_t)first_at_or_after(detail->start, all.first, all.end, time);
+        if (at > all.first && detail->end[at - 1] > time)
+            return at - 1;
+        if (at < all.end && detail->start[at] == time)
+            return at;
     }
     return NO_INDEX;
 }
@@ -50,21 +53,24 @@ static uint32_t next_to_start(const struct detail *detail, const struct track *t
     return next;
 }
 
-void link_flows(struct draft *draft, struct detail *detail)
+void link_flows(struct draft *draft, const struct detail *detail, link_list *links)
 {
-    sort_points(draft->flow_points.items, draft->flow_points.count, NULL);
-    const struct flow_point *previous = NULL;
+    /* In the order of the file, neighbours search the same stretch of memory. */
     vector_each (point, &draft->flow_points) {
         const struct track *track = &draft->tracks.items[point->track];
         if (point->slice == NO_INDEX)
             point->slice = point->binds_to_next ? next_to_start(detail, track, point->time)
                                                 : innermost_at(detail, track, point->time);
+    }
+    sort_points(draft->flow_points.items, draft->flow_points.count, NULL);
+    const struct flow_point *previous = NULL;
+    vector_each (point, &draft->flow_points) {
         if (point->stage == FLOW_START || (previous && previous->key != point->key))
             previous = NULL;
         if (point->slice == NO_INDEX)
             continue;
         if (previous && previous->slice != point->slice)
-            vector_push(&detail->links_by_source, (struct link){previous->slice, point->slice});
+            vector_push(links, (struct link){previous->slice, point->slice});
         if (point->stage != FLOW_FINISH)
             previous = point;
     }

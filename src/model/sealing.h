@@ -18,12 +18,12 @@ void merge_only_children(struct draft *draft, struct nesting *nesting);
 
 /* Fills in the amounts. It runs on laid-out slices, when the memory of nesting is free again. */
 void attribute_launches(const struct draft *draft, struct detail *detail);
-/* Frees the correlations, so calling it before nesting keeps the peak low. */
+/* Frees the correlations. */
 void match_launches(struct draft *draft, link_list *links);
 void warn_of_doubtful_device_work(const struct draft *draft, const struct nesting *nesting,
                                   const link_list *launches, warning_list *warnings);
 /* After the layout. The points' slices must be final positions. */
-void link_flows(struct draft *draft, struct detail *detail);
+void link_flows(struct draft *draft, const struct detail *detail, link_list *links);
 void index_links(struct detail *detail);
 
 void summarise_times(struct segment *segment, const struct draft *draft);
@@ -42,3 +42,4 @@ void time_steps(struct segment *segment, const struct detail *detail);
 void list_collectives(struct segment *segment, const struct detail *detail);
 /* The index of the step whose marker holds that time, or SIZE_MAX. */
 size_t segment_step_at(const struct segment *segment, int64_t time);
+uint64_t summary_bytes(const struct segment *segment);

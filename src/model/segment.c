@@ -1,49 +1,8 @@
 #include "sealing.h"
 
 #include <proftop/model/lane.h>
-#include <proftop/model/op_index.h>
 
-#include <string.h>
-
-/* Frees `column`. One column moves at a time, which keeps the peak low. */
-static inline void *rearrange(void *column, size_t size, const uint32_t *position, size_t count)
-{
-    char *arranged = allocate(count, size);
-    for (size_t i = 0; i < count; i++)
-        memcpy(arranged + position[i] * size, (char *)column + i * size, size);
-    free(column);
-    return arranged;
-}
-
-static void lay_out(struct detail *detail, struct draft *draft, struct nesting *nesting)
-{
-    const uint32_t *position = nesting->position;
-    size_t count = detail->count = draft->count;
-    free(nesting->order);
-    free(draft->track);
-    for (size_t slice = 0; slice < count; slice++)
-        if (nesting->parent[slice] != NO_INDEX)
-            nesting->parent[slice] = position[nesting->parent[slice]];
-    detail->parent = rearrange(nesting->parent, sizeof *detail->parent, position, count);
-    detail->op = rearrange(draft->op, sizeof *detail->op, position, count);
-    detail->start = rearrange(draft->start, sizeof *detail->start, position, count);
-    detail->end = rearrange(draft->end, sizeof *detail->end, position, count);
-    detail->where = rearrange(draft->where, sizeof *detail->where, position, count);
-
-    draft->start = draft->end = NULL;
-    draft->op = draft->track = NULL;
-    draft->where = NULL;
-    vector_each (link, &detail->links_by_source)
-        *link = (struct link){position[link->from], position[link->to]};
-    vector_each (point, &draft->flow_points)
-        if (point->slice != NO_INDEX)
-            point->slice = position[point->slice];
-    vector_each (size, &draft->sizes)
-        size->slice = position[size->slice];
-    free(nesting->position);
-}
-
-static uint64_t summary_bytes(const struct segment *segment)
+uint64_t summary_bytes(const struct segment *segment)
 {
     enum { BYTES_PER_EDGE = 11 };
     uint64_t bytes = vector_bytes(&segment->ops) + segment->ops.count * sizeof *segment->totals +
@@ -54,42 +13,6 @@ static uint64_t summary_bytes(const struct segment *segment)
     vector_each (counter, &segment->counters)
         bytes += vector_bytes(&counter->readings);
     return bytes;
-}
-
-struct sealed segment_seal(struct draft *draft, warning_list *warnings)
-{
-    struct segment *segment = allocate_zeroed(1, sizeof *segment);
-    struct detail *detail = allocate_zeroed(1, sizeof *detail);
-    segment->references = detail->references = 1;
-
-    pair_edges(draft, &detail->rare, warnings);
-    match_launches(draft, &detail->links_by_source);
-    struct nesting nesting = nest_slices(draft, detail, warnings);
-    summarise_times(segment, draft);
-    summarise_activity(segment, draft, nesting.order);
-    if (segment->devices.count)
-        warn_of_doubtful_device_work(draft, &nesting, &detail->links_by_source, warnings);
-    merge_only_children(draft, &nesting);
-    lay_out(detail, draft, &nesting);
-
-    attribute_launches(draft, detail);
-    link_flows(draft, detail);
-    index_links(detail);
-    lane_index_build(detail);
-    op_index_build(detail, draft->ops.count, 0);
-    summarise_readings(segment, draft);
-
-    vector_copy(&segment->ops, &draft->ops);
-    vector_each (track, &draft->tracks)
-        if (track->lane_count)
-            vector_push(&segment->tracks, *track);
-    segment->totals = duplicate(detail->op_index.tree, draft->ops.count, sizeof *segment->totals);
-    time_steps(segment, detail);
-    list_collectives(segment, detail);
-    segment->detail_bytes = detail_bytes(detail);
-    segment->summary_bytes = summary_bytes(segment);
-    draft_free(draft);
-    return (struct sealed){segment, detail};
 }
 
 struct sealed segment_stub(const struct segment *segment)

@@ -33,6 +33,7 @@ static struct {
     volatile sig_atomic_t is_open;
     sigset_t usual_mask;
     struct sigaction earlier[NSIG];
+    short pairs[COLOUR_MASK + 1];
 } terminal;
 
 static bool put(const char *text)
@@ -108,9 +109,11 @@ static void start_colours(void)
 }
 
 /* Pair 0 cannot be changed. */
+/* Text in the terminal's own colour shares the pair of blanks, which spares a reset at each word.
+ */
 static short pair_of(int style)
 {
-    return (short)(terminal.has_colours ? (style & COLOUR_MASK) + 1 : 0);
+    return terminal.pairs[style & COLOUR_MASK];
 }
 
 /* A direct-colour terminal would take an index above 7 for a shade of blue. */
@@ -125,8 +128,11 @@ static short colour_of(struct ink ink)
 
 void terminal_set_theme(const struct theme *theme)
 {
-    for (int colour = 0; terminal.has_colours && colour < COLOUR_COUNT; colour++)
-        init_pair(pair_of(colour), colour_of(theme->inks[colour]), TERMINAL_COLOUR);
+    for (int colour = 0; terminal.has_colours && colour < COLOUR_COUNT; colour++) {
+        short shade = colour_of(theme->inks[colour]);
+        terminal.pairs[colour] = (short)(shade == TERMINAL_COLOUR ? 0 : colour + 1);
+        init_pair((short)(colour + 1), shade, TERMINAL_COLOUR);
+    }
     terminal.has_grey = colour_of(theme->inks[FAINT]) != TERMINAL_COLOUR;
     clearok(curscr, TRUE);
 }

@@ -10,7 +10,14 @@
 
 #include <string.h>
 
-enum { MOST_WORKERS_SHOWN_UNASKED = 2, LONGEST_HISTORY = 200, SNAPSHOT_COST_SHARE = 5 };
+enum {
+    MOST_WORKERS_SHOWN_UNASKED = 2,
+    LONGEST_HISTORY = 200,
+    SNAPSHOT_COST_SHARE = 5,
+    SAMPLES_COST_SHARE = 400
+};
+
+#define LONGEST_SAMPLES_DELAY_NS (5 * NS_PER_SECOND)
 
 const struct screen *const screens[] = {
     &timeline_screen, &overview_screen, &ops_screen,  &ranks_screen,
@@ -186,17 +193,26 @@ static void take_snapshot(struct viewer *viewer)
     choose_shown(viewer);
 }
 
+/* A folder of many files changes faster than snapshots of it can be made. This host's samples
+ * come for days, so in a large run they are shown less often. */
+static bool snapshot_is_due(const struct viewer *viewer, int64_t now)
+{
+    uint64_t changes = viewer->progress.generation - viewer->snapshot_generation;
+    if (changes == viewer->progress.sample_count - viewer->snapshot_samples)
+        return changes && (now >= viewer->next_samples_ns || !viewer->progress.is_sampling);
+    return !viewer->progress.loading || now >= viewer->next_snapshot_ns;
+}
+
 bool viewer_poll(struct viewer *viewer)
 {
     struct load_progress before = viewer->progress;
     viewer->progress = loader_progress(viewer->loader);
     int64_t began = monotonic_ns();
-    /* A folder of many files changes faster than snapshots of it can be made. */
-    bool changed = viewer->progress.generation != viewer->snapshot_generation &&
-                   (!viewer->progress.loading || began >= viewer->next_snapshot_ns);
-    if (changed) {
+    bool has_snapshot = snapshot_is_due(viewer, began), changed = has_snapshot;
+    if (has_snapshot) {
         take_snapshot(viewer);
         viewer->snapshot_generation = viewer->progress.generation;
+        viewer->snapshot_samples = viewer->progress.sample_count;
         viewer->next_snapshot_ns = began + SNAPSHOT_COST_SHARE * (monotonic_ns() - began);
     }
     if (!viewer->progress.loading && !viewer->options_applied)
@@ -206,6 +222,9 @@ bool viewer_poll(struct viewer *viewer)
     viewer->progress.busy |= viewer->export != NULL;
     if (changed)
         settle(viewer);
+    if (has_snapshot)
+        viewer->next_samples_ns =
+            began + MIN(SAMPLES_COST_SHARE * (monotonic_ns() - began), LONGEST_SAMPLES_DELAY_NS);
     return changed || before.busy || viewer->progress.busy ||
            before.is_live != viewer->progress.is_live;
 }

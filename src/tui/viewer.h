@@ -53,8 +53,8 @@ struct viewer {
     const struct viewer_options *options;
     struct loader *loader;
     struct load_progress progress;
-    uint64_t snapshot_generation;
-    int64_t next_snapshot_ns;
+    uint64_t snapshot_samples, snapshot_generation;
+    int64_t next_samples_ns, next_snapshot_ns;
     struct run *run;
     struct op_labels labels;
     metric_list metrics;

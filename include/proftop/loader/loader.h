@@ -24,7 +24,8 @@ struct loader_options {
 };
 
 struct load_progress {
-    uint64_t generation; /* changes when a snapshot would */
+    uint64_t generation;   /* changes when a snapshot would */
+    uint64_t sample_count; /* how many of those changes were only this host's samples */
     uint64_t bytes_done, bytes_total;
     size_t files_done, files_total;
     bool loading; /* for the first time */

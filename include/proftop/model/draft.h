@@ -68,6 +68,7 @@ struct draft {
     VECTOR(struct flow_point) flow_points;
     VECTOR(struct slice_size) sizes;
 
+    bool has_spare_thread; /* for sealing */
     atom step_name;        /* of the op that is to mark steps in place of the producer's markers */
     struct span times;     /* of all but series, both ends included */
     struct span recording; /* as the producer states it, or NO_SPAN */

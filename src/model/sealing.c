@@ -1,0 +1,161 @@
+/* Turns a draft into a segment, in stages whose two halves share nothing that either writes. */
+#include "sealing.h"
+
+#include <proftop/base/together.h>
+#include <proftop/model/lane.h>
+#include <proftop/model/op_index.h>
+
+#include <string.h>
+
+struct sealing {
+    struct draft *draft;
+    struct segment *segment;
+    struct detail *detail;
+    warning_list *warnings;
+    struct nesting nesting;
+    link_list flows;
+};
+
+static void nest(void *context)
+{
+    struct sealing *self = context;
+    self->nesting = nest_slices(self->draft, self->detail, self->warnings);
+}
+
+static void match(void *context)
+{
+    struct sealing *self = context;
+    match_launches(self->draft, &self->detail->links_by_source);
+}
+
+static void find_activity(void *context)
+{
+    struct sealing *self = context;
+    summarise_activity(self->segment, self->draft, self->nesting.order);
+}
+
+static void find_steps_and_merge(void *context)
+{
+    struct sealing *self = context;
+    bool has_device = false;
+    summarise_times(self->segment, self->draft);
+    vector_each (track, &self->draft->tracks)
+        has_device |= track->kind == TRACK_STREAM && track->lane_count;
+    if (has_device)
+        warn_of_doubtful_device_work(self->draft, &self->nesting, &self->detail->links_by_source,
+                                     self->warnings);
+    merge_only_children(self->draft, &self->nesting);
+}
+
+static void free_order(struct sealing *self)
+{
+    free(self->nesting.order);
+    free(self->draft->track);
+    self->draft->track = NULL;
+    self->detail->count = self->draft->count;
+}
+
+/* Frees `column`. One column moves at a time, which keeps the peak low. */
+static inline void *rearrange(const struct sealing *self, void *column, size_t size)
+{
+    const uint32_t *position = self->nesting.position;
+    size_t count = self->detail->count;
+    char *arranged = allocate(count, size);
+    for (size_t i = 0; i < count; i++)
+        memcpy(arranged + position[i] * size, (char *)column + i * size, size);
+    free(column);
+    return arranged;
+}
+
+static void lay_out_times(void *context)
+{
+    struct sealing *self = context;
+    struct draft *draft = self->draft;
+    self->detail->start = rearrange(self, draft->start, sizeof *draft->start);
+    self->detail->end = rearrange(self, draft->end, sizeof *draft->end);
+    self->detail->where = rearrange(self, draft->where, sizeof *draft->where);
+    draft->start = draft->end = NULL;
+    draft->where = NULL;
+}
+
+static void lay_out_indexes(void *context)
+{
+    struct sealing *self = context;
+    const uint32_t *position = self->nesting.position;
+    uint32_t *parents = self->nesting.parent;
+    for (size_t slice = 0; slice < self->detail->count; slice++)
+        if (parents[slice] != NO_INDEX)
+            parents[slice] = position[parents[slice]];
+    self->detail->parent = rearrange(self, parents, sizeof *parents);
+    self->detail->op = rearrange(self, self->draft->op, sizeof *self->draft->op);
+    self->draft->op = NULL;
+    vector_each (link, &self->detail->links_by_source)
+        *link = (struct link){position[link->from], position[link->to]};
+    vector_each (point, &self->draft->flow_points)
+        if (point->slice != NO_INDEX)
+            point->slice = position[point->slice];
+    vector_each (size, &self->draft->sizes)
+        size->slice = position[size->slice];
+}
+
+static void credit_and_index_lanes(void *context)
+{
+    struct sealing *self = context;
+    attribute_launches(self->draft, self->detail);
+    lane_index_build(self->detail);
+}
+
+static void follow_flows(void *context)
+{
+    struct sealing *self = context;
+    link_flows(self->draft, self->detail, &self->flows);
+}
+
+static void index_ops(void *context)
+{
+    struct sealing *self = context;
+    size_t count = self->draft->ops.count;
+    op_index_build(self->detail, count, 0);
+    self->segment->totals = duplicate(self->detail->op_index.tree, count, sizeof(struct op_sums));
+}
+
+static void index_links_and_steps(void *context)
+{
+    struct sealing *self = context;
+    struct segment *segment = self->segment;
+    vector_each (flow, &self->flows)
+        vector_push(&self->detail->links_by_source, *flow);
+    vector_free(&self->flows);
+    index_links(self->detail);
+    summarise_readings(segment, self->draft);
+    vector_copy(&segment->ops, &self->draft->ops);
+    vector_each (track, &self->draft->tracks)
+        if (track->lane_count)
+            vector_push(&segment->tracks, *track);
+    time_steps(segment, self->detail);
+}
+
+struct sealed segment_seal(struct draft *draft, warning_list *warnings)
+{
+    enum { SLICES_WORTH_A_THREAD = 1 << 15 };
+    struct segment *segment = allocate_zeroed(1, sizeof *segment);
+    struct detail *detail = allocate_zeroed(1, sizeof *detail);
+    struct sealing self = {draft, segment, detail, warnings};
+    segment->references = detail->references = 1;
+
+    pair_edges(draft, &detail->rare, warnings);
+    bool in_parallel = draft->has_spare_thread && draft->count >= SLICES_WORTH_A_THREAD;
+    run_together(match, nest, &self, in_parallel);
+    run_together(find_activity, find_steps_and_merge, &self, in_parallel);
+    free_order(&self);
+    run_together(lay_out_times, lay_out_indexes, &self, in_parallel);
+    free(self.nesting.position);
+    run_together(credit_and_index_lanes, follow_flows, &self, in_parallel);
+    run_together(index_links_and_steps, index_ops, &self, in_parallel);
+
+    list_collectives(segment, detail);
+    segment->detail_bytes = detail_bytes(detail);
+    segment->summary_bytes = summary_bytes(segment);
+    draft_free(draft);
+    return (struct sealed){segment, detail};
+}
