@@ -85,7 +85,7 @@ void enforce_budget(struct loader *loader)
 {
     uint64_t summaries = ration_summaries(loader), used = 0;
     uint64_t most = loader->options.keeps_only_summaries ? 0 : loader->options.max_memory;
- entry_list victims = {0};
+    entry_list victims = {0};
     each_entry (entry, loader) {
         used += is_resident(entry) ? detail_size(entry) : 0;
         if (can_drop(entry))

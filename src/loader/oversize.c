@@ -28,9 +28,9 @@ struct sealed seal_within_budget(const struct job *job, struct draft *draft, war
     draft_thin(draft, job->is_surveying ? NO_SPAN : job->clip);
     struct span whole = draft->times;
     warning_list of_thinning = {0}; /* such as launches whose kernels lie outside */
- struct sealed sealed = segment_seal(draft, &of_thinning);
- vector_free(&of_thinning);
- /* Times count from the start of the whole file, whatever part is loaded. */
+    struct sealed sealed = segment_seal(draft, &of_thinning);
+    vector_free(&of_thinning);
+    /* Times count from the start of the whole file, whatever part is loaded. */
     whole = sealed.segment->extent = span_hull(sealed.segment->extent, whole);
     sealed.segment->recorded = job->is_surveying ? whole : span_clip(whole, job->clip);
     if (!job->is_surveying)

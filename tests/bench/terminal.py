@@ -15,6 +15,7 @@ SILENCE_S = 0.12
 class Viewer:
     def __init__(self, command: list[str]) -> None:
         self.began = time.monotonic()
+        self.falls_silent = "--no-follow" in command
         self.pid, self.terminal = pty.fork()
         if self.pid == 0:
             fcntl.ioctl(0, termios.TIOCSWINSZ, struct.pack("4H", 50, 200, 0, 0))
@@ -40,13 +41,14 @@ class Viewer:
         return time.monotonic() - self.began
 
     def settle(self) -> float:
-        """Waits until the processor is left alone. Returns seconds from the start to last output."""
+        """Waits until it is idle. Returns the seconds from the start to its last output."""
         last = time.monotonic()
         while True:
             before, until = self.cpu_seconds(), time.monotonic() + 0.7
             while time.monotonic() < until:
                 last = time.monotonic() if self.read(0.01) else last
-            if self.cpu_seconds() - before < 0.03:
+            waits_for_disk = self.falls_silent and last > until - 0.7
+            if self.cpu_seconds() - before < 0.03 and not waits_for_disk:
                 return last - self.began
 
     def press(self, keys: str, silence_s: float = SILENCE_S) -> tuple[float, int]:
@@ -59,8 +61,7 @@ class Viewer:
         return last - began, size
 
     def cpu_seconds(self) -> float:
-        threads = Path(f"/proc/{self.pid}/task").glob("*/schedstat")
-        return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
+        return time.clock_gettime(~self.pid << 3 | 2)  # what clock_getcpuclockid gives on Linux
 
     def memory(self, field: str) -> int:
         """VmRSS or VmHWM, in bytes."""

@@ -36,9 +36,9 @@ struct op {
     bool merges_with_parent;  /* when it is the only child, and has the parent's name */
     bool owns_all_launches;   /* of its process, and not only of its thread */
     bool stalls_every_thread; /* for ROLE_INPUT: the step waits, whichever thread it is on */
-    bool repeats;    /* one event is written on several tracks, so its union is what counts */
+    bool repeats;         /* one event is written on several tracks, so its union is what counts */
     bool starts_a_kernel; /* so one is lost if none is linked to it */
-    bool is_warm_up; /* compiling or autotuning */
+    bool is_warm_up;      /* compiling or autotuning */
     uint8_t phase;
     int64_t number;              /* the step of ROLE_STEP, or the rank of ROLE_ARRIVAL */
     atom mode;                   /* of a step; NO_ATOM for training */
