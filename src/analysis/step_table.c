@@ -64,6 +64,8 @@ static void add_rows(struct step_table *table, const struct run *run, const stru
     const struct segment *segment = part->segment;
     const struct step *steps = table->has_markers ? segment->steps.items : &segment->whole;
     size_t count = table->has_markers ? segment->steps.count : !segment->is_stub;
+    if (run->files.items[part->file].is_oversize)
+        return;
     bool runs_ahead = false;
     for (size_t i = 0; i < count; i++)
         runs_ahead |= steps[i].paced.to - steps[i].span.to > span_length(steps[i].paced) / 2;

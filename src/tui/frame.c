@@ -13,20 +13,24 @@ static void describe_run(const struct viewer *viewer, struct pen *pen)
 {
     const struct run *run = viewer->run;
     atom model = NO_ATOM;
-    vector_each (file, &run->files)
+    bool is_partial = false; /* so devices and slices are not all known */
+    vector_each (file, &run->files) {
         model = model ? model : file->facts.device_model;
+        is_partial |= file->is_oversize || file->is_clipped;
+    }
     struct phrase facts[] = {
         run->workers.count > 1
             ? format_count_of(run->workers.count,
                               run->workers.items[0].rank == NO_RANK ? "worker" : "rank")
             : (struct phrase){""},
-        !run->devices.count ? phrase_printf("host only")
+        !run->devices.count ? phrase_printf("%s", is_partial ? "" : "host only")
         : model             ? phrase_printf("%zu × %s", run->devices.count, atom_text(model))
                             : format_count_of(run->devices.count, "device"),
         run->captures.count > 1 ? format_count_of(run->captures.count, "capture")
                                 : (struct phrase){""},
         viewer->steps.count ? format_count_of(viewer->steps.count, "step") : (struct phrase){""},
-        format_count_of(run->slice_count, "slice"),
+        is_partial ? phrase_printf("too large to load whole")
+                   : format_count_of(run->slice_count, "slice"),
     };
     const char *separator = "  ";
     for (size_t i = 0; run->parts.count && i < COUNT_OF(facts); i++)

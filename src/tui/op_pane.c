@@ -248,6 +248,11 @@ void op_pane_draw(const struct viewer *viewer, struct canvas *canvas, struct rec
     offer_sorting(&plan, pen_at(canvas, area, 0));
     draw_titles(pane, &plan, pen_at(canvas, take_top(&area, 1), 0));
     struct pen first_line = pen_at(canvas, area, 0);
+    if (!count && pane->table.left_out) {
+        pen_write(&first_line, FAINT,
+                  "These slices do not fit in memory. Press : and type a shorter window.");
+        return;
+    }
     if (pane->table.incomplete) {
         pen_write(&first_line, FAINT,
                   viewer->progress.busy

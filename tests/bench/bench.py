@@ -114,7 +114,8 @@ def bench_keys(path: str, most_ms: float) -> float:
     """Returns the p95 of a key."""
     slices = slice_count(path)
     with Viewer([PROFTOP, path, "--no-follow"]) as viewer:
-        paint, first, loaded = viewer.wait_for(b"proftop"), viewer.wait_for(b"Calls"), viewer.settle()
+        paint, first = viewer.wait_for(b"proftop"), viewer.wait_for(b"Calls")
+        loaded = viewer.settle()
         frames = [viewer.press(key) for key in ZOOM_KEYS * 2]
         idle, peak = viewer.press("", 1)[1], viewer.memory("VmHWM") / slices
     p95 = statistics.quantiles([seconds * 1e3 for seconds, _ in frames], n=20)[-1]
