@@ -32,7 +32,10 @@ check_sane() {
     echo "ok: $2"
 }
 
-ln -s "$testdata/demo" "$scratch/demo"
+# Fresh files would make it a live run, whose header has no room for what is waited for.
+mkdir "$scratch/demo"
+cp "$testdata"/demo/* "$scratch/demo"
+touch -t 202001010000 "$scratch"/demo/*
 enter "stty -g >modes"
 
 # A step spans all ranks, so every file must be in before one is chosen.

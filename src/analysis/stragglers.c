@@ -310,8 +310,9 @@ struct rank_report rank_report_of(const struct run *run, struct span window)
             if (part->worker == worker && scope_has_part(scope, part))
                 add_part(&self, run, part, window);
     match_collectives(&self);
-    for (size_t i = 0; !self.matches.count && i < run->parts.count; i++)
-        add_ticks(&self, &run->parts.items[i], window);
+    vector_each (part, &run->parts)
+        if (!self.matches.count)
+            add_ticks(&self, part, window);
     vector_each (file, &run->files)
         report.world_size = MAX(report.world_size, file->facts.world_size);
     sort_members(report.members.items, report.members.count, NULL);

@@ -61,11 +61,10 @@ static bool read_tensor(struct message tensor, double *value)
     uint64_t bits = list.type == WIRE_BYTES ? 0 : list.bits;
     if (message_length(content.bytes) == type->size)
         memcpy(&bits, content.bytes.at, type->size);
-    else if (message_length(content.bytes))
-        return false;
-    else if (list.type == WIRE_BYTES &&
-             !(type->encoding <= DOUBLE ? take_fixed(&list.bytes, type->size, &bits)
-                                        : take_varint(&list.bytes, &bits)))
+    else if (message_length(content.bytes) ||
+             (list.type == WIRE_BYTES &&
+              !(type->encoding <= DOUBLE ? take_fixed(&list.bytes, type->size, &bits)
+                                         : take_varint(&list.bytes, &bits))))
         return false;
     *value = decode(type, bits);
     return !message_length(list.bytes);

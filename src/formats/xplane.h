@@ -45,7 +45,7 @@ static inline struct stat_value read_stat(struct message stat)
 }
 
 /* xplane_events.c. `origin` is where the file's first byte would lie in memory. */
-void add_plane(struct reader *reader, struct message plane, uintptr_t origin);
+void add_plane(struct reader *reader, struct message message, uintptr_t origin);
 
 /* xplane_args.c */
 void note_plane_metadata(struct reader *reader, struct message plane, uintptr_t origin);

@@ -91,7 +91,7 @@ TEST(an_outlier_is_half_again_as_long_and_is_its_own_evidence)
     const cJSON *finding = finding_in("t", "step-outlier");
     assert_contains(json_text_of(finding, "message"), "step 13 took 155 ms");
     assert_near(json_value_of(finding, "from_ns"), START + 300 * MS, US);
-    assert_near(json_value_of(finding, "to_ns"), START + 455 * MS, US);
+    assert_near(json_value_of(finding, "to_ns"), (double)(START + 455 * MS), US);
     assert_string_equal(
         findings_of((struct job){.compute = 100000, .odd_step = 13, .odd_extra = 45000}), "");
     assert_string_equal(findings_of((struct job){

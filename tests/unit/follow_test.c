@@ -184,7 +184,7 @@ static void write_capture(int step, const char *host)
                     "traceEvents':["
                     "{'ph':'X','cat':'user_annotation','name':'ProfilerStep#%d','ts':0,'dur':1000},"
                     "{'ph':'X','cat':'cpu_op','name':'mm','ts':1,'dur':900}]}",
-                    host, (long long)(wall_clock_ns() + (step - 100) * NS_PER_SECOND), step));
+                    host, (long long)wall_clock_ns() + (step - 100) * NS_PER_SECOND, step));
 }
 
 TEST(following_goes_to_new_captures_until_a_move_pauses_it)
