@@ -145,3 +145,15 @@ TEST(an_export_keeps_the_units_and_figures_of_samples)
     assert_near(json_value_of(got, "max"), json_value_of(wanted, "max"), 0);
     assert_lacks(proftop("stats x.json").out, "No CPU, memory or disk samples");
 }
+
+TEST(an_export_of_version_1_still_opens)
+{
+    const cJSON *kernel =
+        json_row(proftop_json("ops testdata/export_v1 --window step:70"), "ops", "name",
+                 "void cudnn::conv2d_backward_engine<float, 128>(int, float*)");
+    assert_string_equal(json_text_of(kernel, "side"), "device");
+    assert_near(json_value_of(kernel, "self_ns"), 25974708, 0);
+    const cJSON *memory =
+        json_row(proftop_json("stats testdata/export_v1"), "metrics", "name", "mem.used");
+    assert_string_equal(json_text_of(memory, "unit"), "B");
+}
