@@ -110,7 +110,7 @@ static atom verdict_on(const struct diff *diff)
     for (enum step_part part = 0; part < STEP_PARTS; part++)
         most =
             sign * (after[part] - before[part]) > sign * (after[most] - before[most]) ? part : most;
-    bool is_idle = most >= IDLE_FOR_INPUT && most <= IDLE_UNTRACED;
+    bool is_idle = step_part_is_idle(most);
     struct phrase compute = {""};
     if (most != PART_COMPUTE && diff->steps[AFTER].has_devices)
         compute =

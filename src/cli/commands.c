@@ -21,6 +21,13 @@ bool is_for_people(const struct options *options)
     return options->format == AS_TEXT || options->format == AS_MARKDOWN;
 }
 
+struct cell step_part_cell(enum step_part part)
+{
+    const char *name = step_part_name(part);
+    return shown_as(text_cell(atom_from(name)),
+                    phrase_printf("%s%s", step_part_is_idle(part) ? "idle: " : "", name).text);
+}
+
 void add_window_fact(const struct question *question, struct document *document)
 {
     struct span window = span_shift(question->scope.window, -question->run->extent.from);

@@ -29,6 +29,7 @@ extern const struct command *const commands[];
 
 const struct command *find_command(const char *name);
 bool is_for_people(const struct options *options);
+struct cell step_part_cell(enum step_part part);
 void add_window_fact(const struct question *question, struct document *document);
 
 /* A loaded run, and the part of it that the flags choose. */

@@ -59,16 +59,12 @@ static void describe(const struct options *options, const struct diff *diff,
         document_add_table(document, "parts", part_columns, COUNT_OF(part_columns));
     for (enum step_part part = 0; part < STEP_PARTS; part++) {
         int64_t before = diff->steps[BEFORE].parts[part], after = diff->steps[AFTER].parts[part];
-        bool is_idle = part >= IDLE_FOR_INPUT && part <= IDLE_UNTRACED;
+
         if ((before || after) && diff->steps[BEFORE].count && diff->steps[AFTER].count)
-            table_add_row(
-                table,
-                (struct cell[]){
-                    shown_as(
-                        text_cell(atom_from(step_part_name(part))),
-                        phrase_printf("%s%s", is_idle ? "idle: " : "", step_part_name(part)).text),
-                    boolean_cell(is_idle), duration_cell(before), duration_cell(after),
-                    change_cell(before, after)});
+            table_add_row(table, (struct cell[]){step_part_cell(part),
+                                                 boolean_cell(step_part_is_idle(part)),
+                                                 duration_cell(before), duration_cell(after),
+                                                 change_cell(before, after)});
     }
     if (is_for_people(options))
         SWAP(document->tables.items[0], document->tables.items[1]);

@@ -89,16 +89,12 @@ static void add_parts(struct document *document, const struct step_summary *summ
     struct table *table =
         document_add_table(document, "parts", part_columns, COUNT_OF(part_columns));
     for (enum step_part part = 0; part < STEP_PARTS; part++) {
-        bool is_idle = part >= IDLE_FOR_INPUT && part <= IDLE_UNTRACED;
+
         if (summary->parts[part])
             table_add_row(
-                table,
-                (struct cell[]){
-                    shown_as(
-                        text_cell(atom_from(step_part_name(part))),
-                        phrase_printf("%s%s", is_idle ? "idle: " : "", step_part_name(part)).text),
-                    boolean_cell(is_idle), duration_cell(summary->parts[part]),
-                    share_cell(summary->parts[part], summary->paced_ns)});
+                table, (struct cell[]){step_part_cell(part), boolean_cell(step_part_is_idle(part)),
+                                       duration_cell(summary->parts[part]),
+                                       share_cell(summary->parts[part], summary->paced_ns)});
     }
 }
 

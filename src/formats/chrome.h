@@ -94,6 +94,7 @@ uint32_t chrome_add_counter(struct chrome_reader *self, struct map_key key, stru
 /* NaN when the event has no such numeric arg. */
 double value_named(const struct trace_event *event, const struct event_value *values,
                    const char *key);
+atom text_named(const struct trace_event *event, const struct event_value *values, const char *key);
 
 /* chrome_tracks.c */
 atom chrome_process_name(const struct chrome_reader *self, int64_t process);

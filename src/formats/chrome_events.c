@@ -17,6 +17,14 @@ double value_named(const struct trace_event *event, const struct event_value *va
     return NAN;
 }
 
+atom text_named(const struct trace_event *event, const struct event_value *values, const char *key)
+{
+    for (uint32_t i = 0; i < event->value_count; i++)
+        if (strcmp(atom_text(values[i].key), key) == 0)
+            return values[i].text;
+    return NO_ATOM;
+}
+
 static uint32_t add_op(struct chrome_reader *self, const struct trace_event *event, enum form form,
                        atom shape)
 {

@@ -4,15 +4,6 @@
 #include <math.h>
 #include <string.h>
 
-static atom text_named(const struct trace_event *event, const struct event_value *values,
-                       const char *key)
-{
-    for (uint32_t i = 0; i < event->value_count; i++)
-        if (strcmp(atom_text(values[i].key), key) == 0)
-            return values[i].text;
-    return NO_ATOM;
-}
-
 static unsigned choice_named(const struct trace_event *event, const struct event_value *values,
                              const char *key, unsigned last)
 {

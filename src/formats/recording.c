@@ -18,9 +18,7 @@ static bool recognises(struct chrome_reader *self, const struct trace_event *eve
     struct file_facts *facts = &self->reader.facts;
     if (event->phase != 'M' || strcmp(atom_text(event->name), "proftop_recording") != 0)
         return false;
-    for (uint32_t i = 0; i < event->value_count; i++)
-        if (strcmp(atom_text(values[i].key), "host") == 0)
-            facts->host = values[i].text;
+    facts->host = text_named(event, values, "host");
     facts->rank = (int64_t)fmin(fmax(value_named(event, values, "rank"), NO_RANK), 1e15);
     self->recording.interval_ns = interval_named(event, values, "interval_ns");
     self->recording.core_interval_ns = interval_named(event, values, "core_interval_ns");

@@ -52,7 +52,7 @@ struct job {
     int readers, scanners;
     bool merging, input_ended, stalled, drained;
     bool may_park, is_parked, was_parked;
-    uint64_t bytes_held; /* draft_bytes, as of the last merge */
+    uint64_t bytes_held; /* by its draft, as of the last merge */
     bool is_at_rest;     /* finishing would show no more than its preview does */
     int64_t changed_ns;  /* by the wall clock */
 
@@ -63,7 +63,7 @@ struct job {
     uint64_t merged_bytes;
     int64_t cut, cut_margin_ns, next_preview_ns;
     struct span clip;
-    uint64_t draft_bytes, thinned_bytes;
+    uint64_t thinned_bytes;
     bool has_spare_thread, has_news, was_previewed, cut_too_early, is_surveying;
     atom problem;
 };

@@ -8,7 +8,7 @@ void keep_within_budget(const struct loader *loader, struct job *job)
 {
     struct draft *draft = &job->reader->draft;
     uint64_t most = loader->options.most_per_file, bytes = draft_sealed_bytes(draft);
-    job->draft_bytes = bytes;
+
     if (bytes <= most || bytes <= 2 * job->thinned_bytes)
         return;
     if (!span_is_empty(job->clip))
@@ -17,8 +17,7 @@ void keep_within_budget(const struct loader *loader, struct job *job)
         job->is_surveying = true;
         draft_thin(draft, NO_SPAN);
     }
-    job->draft_bytes = draft_sealed_bytes(draft);
-    job->thinned_bytes = job->is_surveying ? job->draft_bytes : 0;
+    job->thinned_bytes = job->is_surveying ? draft_sealed_bytes(draft) : 0;
 }
 
 struct sealed seal_within_budget(const struct job *job, struct draft *draft, warning_list *warnings)

@@ -207,7 +207,7 @@ static void merge_or_finish(struct loader *loader, struct job *job)
     job->drained = block->state == STREAM_ENDED || job->cut_too_early || job->entry->is_gone ||
                    job->reader->is_past_a_limit;
     job->input_ended |= job->drained;
-    job->bytes_held = job->draft_bytes;
+    job->bytes_held = draft_sealed_bytes(&job->reader->draft);
     job->merging = block->ready = false;
     job->next_merge++;
 }

@@ -50,3 +50,8 @@ struct late_arrival {
 };
 
 const char *step_part_name(enum step_part part);
+
+static inline bool step_part_is_idle(enum step_part part)
+{
+    return part >= IDLE_FOR_INPUT && part <= IDLE_UNTRACED;
+}
