@@ -305,6 +305,8 @@ void run_destroy(struct run *run)
 
 const struct activity *part_activity(const struct part *part, struct device device)
 {
+    if (part->segment->is_stub)
+        return NULL;
     if (part->worker != device.worker)
         return NULL;
     if (device.name == NO_ATOM)

@@ -91,6 +91,7 @@ TEST(the_viewer_loads_the_window_that_is_typed_for_an_oversize_file)
     assert_contains(screen_of(viewer), "Too large for the memory limit");
     assert_lacks(screen_of(viewer), "stream 7");
     assert_lacks(screen_of(viewer), "host only");
+    assert_lacks(screen_of(viewer), " 0 %");
     assert_lacks(screen_of(viewer), "op ran in this window");
     assert_lacks(press(viewer, "2"), "untraced");
     press(viewer, "1");
