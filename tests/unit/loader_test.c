@@ -150,3 +150,17 @@ TEST(a_silent_pipe_shows_what_came_and_a_late_event_is_not_lost)
     assert_int_equal(host_row(run, "outer").sums.children_ns, 5010 * US);
     run_destroy(run);
 }
+
+TEST(a_large_file_is_sealed_alike_on_one_thread_and_on_two)
+{
+    struct random random = {3, 0};
+    true_slices slices = random_slices(&random, 40000);
+    struct buffer text = {0};
+    write_trace(&random, &slices, true, &text);
+    write_bytes("trace", text.data, text.length);
+    buffer_free(&text);
+    vector_free(&slices);
+    const struct run *alone = load_with("trace", (struct loader_options){.threads = 1});
+    assert_true(alone->parts.items[0].detail->count >= 1 << 15);
+    check_same_slices(alone, load_with("trace", (struct loader_options){.threads = 2}));
+}
