@@ -79,11 +79,18 @@ def bench_json() -> None:
         ratio_row(f"report / ops, {label(path)}",
                   *side_by_side([PROFTOP, "report", path], ops), 1.5)
     ops = [PROFTOP, "ops", trace("small")]
-    ratio_row("ops / cJSON_Parse, small",
-              *side_by_side(ops, [f"{BUILD}/tests/bench/cjson-parse", ops[2]], rounds=1))
     if perfetto:
         ratio_row("ops / Perfetto, small",
                   *side_by_side(ops, [perfetto, "-Q", "select 1", ops[2]], rounds=3))
+
+
+def bench_tree() -> None:
+    path = os.environ.get("TRACE") or trace("small")
+    ours, tree = side_by_side([PROFTOP, "ops", path], [f"{BUILD}/tests/bench/cjson-parse", path],
+                              rounds=3)
+    ratio_row(f"ops / cJSON_Parse, {label(path)}", ours, tree, 0.2)
+    share = ours.peak_bytes / os.path.getsize(path)
+    row("  peak memory, of the file's size", f"{share:.2f}", "under 0.3", share < 0.3)
 
 
 def bench_scalars() -> None:
@@ -166,14 +173,14 @@ def bench_ranks() -> None:
     row("  the Ranks screen", f"{peak / 2**20:.0f} MiB", "at most 256", peak <= 256 << 20)
 
 
-GROUPS = {"json": bench_json, "scalars": bench_scalars, "xplane": bench_xplane,
+GROUPS = {"tree": bench_tree, "json": bench_json, "scalars": bench_scalars, "xplane": bench_xplane,
           "viewer": bench_viewer, "ranks": bench_ranks, "huge": bench_huge,
           "live": lambda: bench_live(PROFTOP, FOLDER, SEED)}
 
 if __name__ == "__main__":
     FOLDER.mkdir(exist_ok=True)
     print(f"{len(os.sched_getaffinity(0))} cores")
-    for group in sys.argv[2:] or GROUPS:
+    for group in sys.argv[2:] or (["tree"] if os.environ.get("TRACE") else GROUPS):
         if group == "huge" and not sys.argv[2:] and shutil.disk_usage(FOLDER).free < 30e9:
             row("huge", "left out: under 30 GB of disk is free")
         else:
