@@ -119,6 +119,7 @@ static void destroy(struct reader *reader)
 const struct format chrome_format = {
     .name = "chrome",
     .sniff = sniff,
+    .is_often_mistaken = true,
     .create = create,
     .prescan = prescan,
     .free_prescan = free_prescan,

@@ -25,6 +25,11 @@ const struct format *format_detect(const struct file_head *head, atom *reason)
     return NULL;
 }
 
+bool name_suggests_a_format(const char *path)
+{
+    return strstr(path, "json") || strstr(path, "tfevents");
+}
+
 struct file_facts facts_from_name(const char *path)
 {
     return (struct file_facts){.rank = NO_RANK, .folder_base_ns = sagemaker_folder_base(path)};

@@ -62,7 +62,7 @@ static atom detect_format(const struct loader *loader, struct job *job, struct b
         job->format =
             format_detect(&(struct file_head){&head->text, path, deserves_a_try}, &reason);
         bool is_binary = memchr(head->text.data, 0, head->text.length) && !job->found.missed &&
-                         !strstr(path, "json") && !strstr(path, "tfevents");
+                         !name_suggests_a_format(path);
         if (job->format || is_last_look || is_binary)
             break;
     }
@@ -312,7 +312,7 @@ bool job_finish(struct loader *loader, struct job *job)
     }
     if (reader->refusal) {
         give_up(loader, job, job->problem ? job->problem : reader->refusal,
-                job->problem || job->format != &chrome_format);
+                job->problem || !job->format->is_often_mistaken);
         return true;
     }
     vector_each (draft, &reader->closed)

@@ -42,6 +42,7 @@ enum reader_place { INSIDE_A_RECORD, BETWEEN_RECORDS, AFTER_THE_END };
 struct format {
     const char *name;
     bool (*sniff)(const struct file_head *head);
+    bool is_often_mistaken; /* other files look like it, so a later refusal earns no warning */
     struct reader *(*create)(const char *path);
     /* Optional. Does what it can with a block alone, on any thread and in any order. */
     void *(*prescan)(const struct buffer *block, uint64_t offset);
@@ -64,6 +65,8 @@ extern const struct format chrome_format, xplane_format, event_file_format, spee
 
 /* Returns NULL, and says what the bytes seem to be, when no format reads them. */
 const struct format *format_detect(const struct file_head *head, atom *reason);
+/* Such a file gets a longer look, even if it starts with damage. */
+bool name_suggests_a_format(const char *path);
 /* What the name alone of an unread file says. */
 struct file_facts facts_from_name(const char *path);
 /* What format_detect accepts, for messages. */
