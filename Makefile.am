@@ -13,30 +13,38 @@ proftop_LDADD = $(LDADD) $(NCURSES_LIBS)
 noinst_LIBRARIES = libproftop.a libfront.a
 
 libproftop_a_SOURCES = \
-	src/analysis/devices.c src/analysis/diff.c src/analysis/export.c src/analysis/findings.c \
+	src/analysis/critical_path.c src/analysis/devices.c src/analysis/diff.c \
 	src/analysis/metric_figures.c src/analysis/metrics.c src/analysis/op_labels.c \
 	src/analysis/op_profile.c src/analysis/op_table.c src/analysis/ranks.c \
-	src/analysis/rules.h src/analysis/sample_rules.c src/analysis/scalars.c \
-	src/analysis/search.c src/analysis/slices.c src/analysis/step_rules.c \
-	src/analysis/step_table.c src/analysis/steps.c src/analysis/stragglers.c \
-	src/analysis/tracks.c src/analysis/window.c \
-	src/base/atom.c src/base/buffer.c src/base/cpp_name.c src/base/crc32c.c \
-	src/base/decimal.c src/base/error.c src/base/instant.c src/base/map.c src/base/memory.c \
+	src/analysis/scalars.c src/analysis/search.c src/analysis/slices.c \
+	src/analysis/step_table.c src/analysis/steps.c src/analysis/tracks.c src/analysis/window.c \
+	src/analysis/ranks/lateness.c src/analysis/ranks/matching.c src/analysis/ranks/matching.h \
+	src/analysis/ranks/offsets.c src/analysis/ranks/pipeline.c src/analysis/ranks/stragglers.c \
+	src/analysis/ranks/ticks.c \
+	src/analysis/rules/evidence.c src/analysis/rules/findings.c \
+	src/analysis/rules/idle_rules.c src/analysis/rules/rank_rules.c src/analysis/rules/rules.h \
+	src/analysis/rules/sample_rules.c src/analysis/rules/step_rules.c \
+	src/analysis/rules/verdict.c \
+	src/base/atom.c src/base/buffer.c src/base/cpp_name.c src/base/crc32c.c src/base/decimal.c \
+	src/base/error.c src/base/instant.c src/base/map.c src/base/median.c src/base/memory.c \
 	src/base/pattern.c src/base/text.c src/base/together.c src/base/units.c \
-	src/formats/chrome.c src/formats/chrome.h src/formats/chrome_args.c \
-	src/formats/chrome_events.c src/formats/chrome_tracks.c src/formats/event_fields.c \
-	src/formats/event_fields.h src/formats/event_file.c src/formats/event_file.h \
-	src/formats/event_scan.h src/formats/event_stream.c src/formats/exported.c \
-	src/formats/foreign.c src/formats/format.c src/formats/horovod.c src/formats/json.c \
-	src/formats/json_scan.h src/formats/kineto.c src/formats/lines.c src/formats/lines.h \
-	src/formats/nvidia_smi.c src/formats/one_byte.h src/formats/protobuf.c \
-	src/formats/protobuf.h src/formats/reader.c src/formats/reader.h src/formats/recording.c \
-	src/formats/sagemaker.c src/formats/sagemaker_system.c src/formats/scanner.c \
-	src/formats/scanner_avx2.c src/formats/scanner_neon.c src/formats/scanner_sse2.c \
-	src/formats/speedscope.c src/formats/step_stats.c src/formats/summaries.c \
-	src/formats/system_scalars.c src/formats/tensorflow_json.c src/formats/time_zero.c \
-	src/formats/xplane.c src/formats/xplane.h src/formats/xplane_args.c \
-	src/formats/xplane_events.c src/formats/xprof.c src/formats/xprof.h \
+	src/formats/ascend.c src/formats/chrome.c src/formats/chrome.h src/formats/chrome_args.c \
+	src/formats/chrome_dialects.c src/formats/chrome_events.c src/formats/chrome_tracks.c \
+	src/formats/event_fields.c src/formats/event_fields.h src/formats/event_file.c \
+	src/formats/event_file.h src/formats/event_scan.h src/formats/event_stream.c \
+	src/formats/exported.c src/formats/foreign.c src/formats/format.c src/formats/horovod.c \
+	src/formats/host_names.c src/formats/json.c src/formats/json_scan.h \
+	src/formats/kernel_names.c src/formats/kineto.c src/formats/kineto_args.c \
+	src/formats/known_names.h src/formats/lightning.c src/formats/lines.c src/formats/lines.h \
+	src/formats/merged.c src/formats/nvidia_smi.c src/formats/one_byte.h \
+	src/formats/onnx_runtime.c src/formats/protobuf.c src/formats/protobuf.h \
+	src/formats/reader.c src/formats/reader.h src/formats/recording.c src/formats/sagemaker.c \
+	src/formats/sagemaker_system.c src/formats/scanner.c src/formats/scanner_avx2.c \
+	src/formats/scanner_neon.c src/formats/scanner_sse2.c src/formats/speedscope.c \
+	src/formats/step_stats.c src/formats/summaries.c src/formats/system_scalars.c \
+	src/formats/tensorflow_json.c src/formats/time_zero.c src/formats/xplane.c \
+	src/formats/xplane.h src/formats/xplane_args.c src/formats/xplane_events.c \
+	src/formats/xprof.c src/formats/xprof.h \
 	src/io/archive.c src/io/embedded.c src/io/expansion.c src/io/expansion.h src/io/gzip.c \
 	src/io/inflaters.c src/io/origin.c src/io/origin.h src/io/output.c src/io/source.c \
 	src/io/spool.c src/io/stream.c src/io/utf16.c src/io/walk.c \
@@ -47,46 +55,52 @@ libproftop_a_SOURCES = \
 	src/model/activity.c src/model/clock.c src/model/clock.h src/model/collectives.c \
 	src/model/counter.c src/model/detail.c src/model/doubts.c src/model/draft.c \
 	src/model/lane.c src/model/lane_picker.c src/model/lane_picker.h src/model/launches.c \
-	src/model/links.c src/model/nesting.c src/model/op.c src/model/op_index.c \
-	src/model/pairing.c src/model/peak_index.c src/model/run.c src/model/scalars.c \
-	src/model/sealing.c src/model/sealing.h src/model/segment.c src/model/step_times.c \
-	src/model/summary.c src/model/thinning.c src/model/twins.c src/model/warnings.c \
+	src/model/links.c src/model/matching.c src/model/names.c src/model/nesting.c \
+	src/model/op_index.c src/model/pairing.c src/model/peak_index.c src/model/run.c \
+	src/model/scalars.c src/model/sealing.c src/model/sealing.h src/model/segment.c \
+	src/model/sharing_out.c src/model/summary.c src/model/tensor.c src/model/thinning.c \
+	src/model/twins.c src/model/warnings.c src/model/workers.c src/model/workers.h \
+	src/model/causes/critical_path.c src/model/causes/device_work.c \
+	src/model/causes/episodes.c src/model/causes/host_code.c src/model/causes/host_threads.c \
+	src/model/causes/idle_causes.c src/model/causes/inquiry.c src/model/causes/inquiry.h \
+	src/model/causes/path_shares.c src/model/causes/path_stages.c \
+	src/model/causes/step_parts.c src/model/causes/step_parts.h src/model/causes/step_times.c \
+	src/session/export.c \
 	src/system/cgroup.c src/system/gpus.c src/system/host.c src/system/probes.h \
 	src/system/process_tree.c src/system/recorder.c src/system/sampler.c
 
 libfront_a_SOURCES = \
-	src/cli/commands.c src/cli/commands.h src/cli/demo.c src/cli/demo.h \
-	src/cli/diff_command.c src/cli/export_command.c src/cli/headless.c \
-	src/cli/info_command.c src/cli/ops_command.c src/cli/options.c src/cli/options.h \
-	src/cli/record_command.c src/cli/report_command.c src/cli/scalars_command.c \
-	src/cli/stats_command.c src/cli/steps_command.c src/cli/suggest.c src/cli/suggest.h \
-	src/cli/table.c src/cli/table.h src/cli/write_exact.c src/cli/write_readable.c \
+	src/cli/commands.c src/cli/commands.h src/cli/demo.c src/cli/demo.h src/cli/diff_command.c \
+	src/cli/export_command.c src/cli/flag_doubts.c src/cli/headless.c src/cli/info_command.c \
+	src/cli/ops_command.c src/cli/options.c src/cli/options.h src/cli/record_command.c \
+	src/cli/report_command.c src/cli/scalars_command.c src/cli/stats_command.c \
+	src/cli/steps_command.c src/cli/suggest.c src/cli/suggest.h src/cli/table.c \
+	src/cli/table.h src/cli/write_exact.c src/cli/write_readable.c \
 	src/tui/actions.c src/tui/actions.h src/tui/ascii.c src/tui/ascii.h src/tui/axis.c \
 	src/tui/axis.h src/tui/canvas.c src/tui/canvas.h src/tui/frame.c src/tui/help.c \
 	src/tui/insight.c src/tui/insight.h src/tui/key_metrics.c src/tui/key_metrics.h \
 	src/tui/keys.c src/tui/keys.h src/tui/minimap.c src/tui/mouse.c src/tui/mouse.h \
-	src/tui/op_pane.c src/tui/op_pane.h src/tui/overlay.c src/tui/overlay.h \
-	src/tui/pickers.c src/tui/plot.c src/tui/plot.h src/tui/prompt.c src/tui/prompt.h \
-	src/tui/sequences.c src/tui/sequences.h src/tui/settings.c src/tui/settings.h \
-	src/tui/sharing.c src/tui/sharing.h src/tui/spare_terminfo.c src/tui/spare_terminfo.h \
-	src/tui/step_bar.c src/tui/step_bar.h src/tui/theme.c src/tui/theme.h \
-	src/tui/time_view.c src/tui/time_view.h src/tui/tmux.c src/tui/tmux.h src/tui/viewer.c \
-	src/tui/viewer.h src/tui/widgets.c src/tui/widgets.h \
+	src/tui/op_pane.c src/tui/op_pane.h src/tui/overlay.c src/tui/overlay.h src/tui/pickers.c \
+	src/tui/plot.c src/tui/plot.h src/tui/prompt.c src/tui/prompt.h src/tui/sequences.c \
+	src/tui/sequences.h src/tui/settings.c src/tui/settings.h src/tui/sharing.c \
+	src/tui/sharing.h src/tui/spare_terminfo.c src/tui/spare_terminfo.h src/tui/step_bar.c \
+	src/tui/step_bar.h src/tui/theme.c src/tui/theme.h src/tui/time_view.c src/tui/time_view.h \
+	src/tui/tmux.c src/tui/tmux.h src/tui/viewer.c src/tui/viewer.h src/tui/widgets.c \
+	src/tui/widgets.h \
 	src/tui/diff/diff_screen.c src/tui/diff/diff_screen.h \
 	src/tui/ops/flame.c src/tui/ops/ops_screen.c src/tui/ops/ops_screen.h \
 	src/tui/overview/overview_screen.c src/tui/overview/overview_screen.h \
 	src/tui/ranks/ranks_screen.c src/tui/ranks/ranks_screen.h \
-	src/tui/scalars/chart.c src/tui/scalars/scalars_screen.c \
-	src/tui/scalars/scalars_screen.h \
+	src/tui/scalars/chart.c src/tui/scalars/scalars_screen.c src/tui/scalars/scalars_screen.h \
 	src/tui/system/system_screen.c src/tui/system/system_screen.h \
 	src/tui/timeline/details.c src/tui/timeline/figures.c src/tui/timeline/lanes.c \
-	src/tui/timeline/layout.c src/tui/timeline/parts.h src/tui/timeline/rows.c \
-	src/tui/timeline/selection.c src/tui/timeline/sparklines.c src/tui/timeline/timeline.c \
-	src/tui/timeline/timeline.h
+	src/tui/timeline/layout.c src/tui/timeline/parts.h src/tui/timeline/path_tour.c \
+	src/tui/timeline/rows.c src/tui/timeline/selection.c src/tui/timeline/sparklines.c \
+	src/tui/timeline/timeline.c src/tui/timeline/timeline.h
 
 noinst_HEADERS = \
-	include/proftop/analysis/advice.h include/proftop/analysis/devices.h \
-	include/proftop/analysis/diff.h include/proftop/analysis/export.h \
+	include/proftop/analysis/advice.h include/proftop/analysis/critical_path.h \
+	include/proftop/analysis/devices.h include/proftop/analysis/diff.h \
 	include/proftop/analysis/findings.h include/proftop/analysis/metrics.h \
 	include/proftop/analysis/op_labels.h include/proftop/analysis/op_profile.h \
 	include/proftop/analysis/op_table.h include/proftop/analysis/ranks.h \
@@ -94,27 +108,28 @@ noinst_HEADERS = \
 	include/proftop/analysis/slices.h include/proftop/analysis/step_table.h \
 	include/proftop/analysis/steps.h include/proftop/analysis/stragglers.h \
 	include/proftop/analysis/tracks.h include/proftop/analysis/window.h \
-	include/proftop/base/atom.h include/proftop/base/buffer.h \
-	include/proftop/base/cpp_name.h include/proftop/base/crc32c.h \
-	include/proftop/base/decimal.h include/proftop/base/error.h include/proftop/base/hash.h \
-	include/proftop/base/instant.h include/proftop/base/limits.h include/proftop/base/map.h \
-	include/proftop/base/memory.h include/proftop/base/pattern.h include/proftop/base/sort.h \
-	include/proftop/base/span.h include/proftop/base/stopwatch.h include/proftop/base/text.h \
-	include/proftop/base/together.h include/proftop/base/units.h \
-	include/proftop/base/vector.h \
+	include/proftop/base/atom.h include/proftop/base/buffer.h include/proftop/base/cpp_name.h \
+	include/proftop/base/crc32c.h include/proftop/base/decimal.h include/proftop/base/error.h \
+	include/proftop/base/hash.h include/proftop/base/instant.h include/proftop/base/limits.h \
+	include/proftop/base/map.h include/proftop/base/median.h include/proftop/base/memory.h \
+	include/proftop/base/pattern.h include/proftop/base/sort.h include/proftop/base/span.h \
+	include/proftop/base/stopwatch.h include/proftop/base/text.h \
+	include/proftop/base/together.h include/proftop/base/units.h include/proftop/base/vector.h \
 	include/proftop/formats/event_stream.h include/proftop/formats/format.h \
 	include/proftop/formats/json.h include/proftop/formats/trace_event.h \
 	include/proftop/io/archive.h include/proftop/io/embedded.h include/proftop/io/gzip.h \
 	include/proftop/io/output.h include/proftop/io/source.h include/proftop/io/spool.h \
 	include/proftop/io/stream.h include/proftop/io/walk.h \
 	include/proftop/loader/loader.h include/proftop/loader/progress.h \
-	include/proftop/model/activity.h include/proftop/model/counter.h \
-	include/proftop/model/detail.h include/proftop/model/draft.h \
-	include/proftop/model/lane.h include/proftop/model/op.h include/proftop/model/op_index.h \
-	include/proftop/model/peak_index.h include/proftop/model/run.h \
-	include/proftop/model/scalars.h include/proftop/model/segment.h \
-	include/proftop/model/step.h include/proftop/model/track.h \
+	include/proftop/model/activity.h include/proftop/model/causes.h \
+	include/proftop/model/counter.h include/proftop/model/detail.h \
+	include/proftop/model/draft.h include/proftop/model/lane.h include/proftop/model/op.h \
+	include/proftop/model/op_index.h include/proftop/model/peak_index.h \
+	include/proftop/model/run.h include/proftop/model/scalars.h \
+	include/proftop/model/segment.h include/proftop/model/step.h \
+	include/proftop/model/tensor.h include/proftop/model/track.h \
 	include/proftop/model/warnings.h \
+	include/proftop/session/export.h \
 	include/proftop/system/recorder.h include/proftop/system/sampler.h
 
 # The themes, the licences and the demo run are compiled in. The default theme is first.

@@ -8,6 +8,9 @@
 
 enum { ROUNDS = 300 };
 
+static const struct wanted_arg wanted_args[] = {
+    {"correlation", ARG_CORRELATION}, {"Input Dims", ARG_SHAPES}, {"n", ARG_NUMBER}, {NULL}};
+
 static uint64_t digest_of_event(const struct trace_event *event)
 {
     uint64_t fields[] = {event->offset,
@@ -19,7 +22,8 @@ static uint64_t digest_of_event(const struct trace_event *event)
                          event->id,
                          event->name,
                          event->category,
-                         event->detail,
+                         event->shapes,
+                         event->value_count,
                          event->flags,
                          event->repairs,
                          (uint64_t)event->phase};
@@ -31,12 +35,14 @@ static uint64_t digest(const struct scanner *scanner, const struct buffer *text,
 {
     uint64_t sum = 0;
     struct event_batch batch = {0};
+    struct arg_filter filter = {0};
+    arg_filter_add(&filter, wanted_args);
     for (size_t at = 0; at < text->length; at++) {
         const char *cursor = text->data + at;
         if (*cursor != '{')
             continue;
         enum scan_result result =
-            scanner->scan_event(&cursor, text->data + text->length, at, &batch);
+            scanner->scan_event(&cursor, text->data + text->length, at, &filter, &batch);
         sum = hash_pair(sum, result == SCAN_DONE ? (uint64_t)(cursor - text->data) : result);
     }
     vector_each (event, &batch.events)

@@ -147,9 +147,10 @@ struct diff diff_of(const struct run *const runs[2], const struct scope scopes[2
     struct map index = {0};
     struct step_table tables[2] = {step_table_of(runs[BEFORE], scopes[BEFORE]),
                                    step_table_of(runs[AFTER], scopes[AFTER])};
-    diff.has_steps = tables[BEFORE].has_markers && tables[AFTER].has_markers &&
-                     tables[BEFORE].rows.count && tables[AFTER].rows.count;
-    bool are_alike = tables[BEFORE].has_markers == tables[AFTER].has_markers;
+    bool marked[2] = {tables[BEFORE].kind == ROWS_OF_STEPS, tables[AFTER].kind == ROWS_OF_STEPS};
+    diff.has_steps =
+        marked[BEFORE] && marked[AFTER] && tables[BEFORE].rows.count && tables[AFTER].rows.count;
+    bool are_alike = marked[BEFORE] == marked[AFTER];
     for (int which = BEFORE; which <= AFTER; which++) {
         diff.steps[which] = summarise_steps(&tables[which], NO_INDEX);
         add_ops(&diff, &index, runs[which], scopes[which], which,

@@ -1,6 +1,7 @@
 #include <proftop/analysis/op_profile.h>
 
 #include <proftop/analysis/step_table.h>
+#include <proftop/base/median.h>
 #include <proftop/base/sort.h>
 #include <proftop/model/lane.h>
 
@@ -38,12 +39,12 @@ static void spread_part(struct spreading *self, const struct part *part, struct 
             if (wanted[detail->op[slice]] && !(detail->where[slice] & WHERE_MERGED))
                 vector_push(&self->lengths, span_length(slice_span(detail, slice)));
     }
-    vector_each (link, &detail->links_by_target) {
+    vector_each (link, &detail->links) {
         struct slice_ref work = {part, link->to}, launch = {part, link->from};
         struct slice_ref owner =
             detail->parent[link->from] == NO_INDEX ? launch : ref_parent(launch);
         bool of_work = wanted[detail->op[work.slice]];
-        if ((of_work || wanted[detail->op[owner.slice]]) && ref_op(work)->side == SIDE_DEVICE &&
+        if ((of_work || wanted[detail->op[owner.slice]]) && link->kind == LINK_LAUNCH &&
             span_overlaps(slice_span(detail, of_work ? work.slice : owner.slice), window))
             add_linked(self, of_work ? owner : work, work);
     }

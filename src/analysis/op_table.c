@@ -1,6 +1,7 @@
 #include <proftop/analysis/op_table.h>
 
 #include <proftop/base/sort.h>
+#include <proftop/model/lane.h>
 #include <proftop/model/op_index.h>
 
 #include <inttypes.h>
@@ -15,12 +16,12 @@ static struct op_row row_for(const struct op *op, enum grouping grouping)
                          .role = op->role,
                          .name = op->row_name,
                          .category = op->category,
-                         .is_warm_up = op->is_warm_up,
-                         .repeats = op->repeats && grouping != BY_CATEGORY};
+                         .is_one_off = op_has(op, COMPILES) || op_has(op, IS_THE_PROFILER),
+                         .repeats = op_has(op, REPEATS) && grouping != BY_CATEGORY};
     if (grouping == BY_CATEGORY)
         row.name = op->category ? op->category : atom_from("(no category)");
     if (grouping == BY_SHAPE)
-        row.shape = op->shape;
+        row.shape = op->inputs.shapes;
     return row;
 }
 
@@ -41,10 +42,27 @@ static void add_op(struct op_table *table, struct map *rows, const struct op_que
                        : query->labels                ? op_label(query->labels, op)
                                                       : op->row_label;
     op_sums_add(&known->sums, sums);
+    if (op_has(op, HAS_NO_SELF_TIME))
+        known->sums.children_ns =
+            add_durations(known->sums.children_ns, sums->total_ns - sums->children_ns);
     known->flops += (double)op->flops * (double)sums->count;
     known->bytes_accessed += (double)op->bytes_accessed * (double)sums->count;
     table->has_wall |= known->repeats;
     table->has_costs |= op->flops > 0 || op->bytes_accessed > 0;
+}
+
+/* Only a lane's first and last slice can reach out of the window. */
+static void clip_device_times(const struct part *part, struct span window, struct op_sums *sums)
+{
+    const struct detail *detail = part->detail;
+    for (uint32_t lane = 0; detail->links.count && lane < detail_lane_count(detail); lane++) {
+        struct slice_range range = lane_overlapping(detail, lane, window);
+        for (uint32_t slice = range.first; slice < range.end; slice = MAX(slice + 1, range.end - 1))
+            if (!(detail->where[slice] & WHERE_MERGED))
+                sums[detail->op[slice]].device_ns -=
+                    detail->device_ns[slice] -
+                    slice_device_time_in(part->segment, detail, slice, window);
+    }
 }
 
 static void add_part(struct op_table *table, struct map *rows, const struct op_query *query,
@@ -59,8 +77,9 @@ static void add_part(struct op_table *table, struct map *rows, const struct op_q
             return;
         }
         cut = allocate_zeroed(ops->count, sizeof *cut);
-        op_index_sum(part->detail,
-                     part_local(part, span_clip(query->scope.window, part_extent(part))), cut);
+        struct span window = part_local(part, span_clip(query->scope.window, part_extent(part)));
+        op_index_sum(part->detail, window, cut);
+        clip_device_times(part, window, cut);
     }
     const struct op_sums *sums = cut ? cut : part->segment->totals;
     for (size_t op = 0; op < ops->count; op++)
@@ -105,7 +124,7 @@ static int64_t per_second(double amount, int64_t ns)
 
 bool op_row_is_a_cost(const struct op_row *row)
 {
-    return row->role != ROLE_STEP && !row->is_warm_up;
+    return row->role != ROLE_STEP && !row->is_one_off;
 }
 
 bool op_row_has(const struct op_row *row, enum op_column column)

@@ -23,9 +23,8 @@ struct slice_ref ref_cause(struct slice_ref ref)
 {
     const struct detail *detail = ref.part->detail;
     struct slice_range links = links_to(detail, ref.slice);
-    return ref_to(ref.part, links.first < links.end
-                                ? detail->links_by_target.items[links.first].from
-                                : NO_INDEX);
+    return ref_to(ref.part,
+                  links.first < links.end ? detail->links.items[links.first].from : NO_INDEX);
 }
 
 /* Keeps in `*best` the earliest target of the slices in `range`. */
@@ -33,11 +32,9 @@ static void find_first_target(const struct part *part, struct slice_range range,
                               struct slice_ref *best)
 {
     const struct detail *detail = part->detail;
-    if (range.first == range.end)
-        return;
-    uint32_t end = links_from(detail, range.end - 1).end;
-    for (uint32_t link = links_from(detail, range.first).first; link < end; link++) {
-        struct slice_ref target = {part, detail->links_by_source.items[link].to};
+    struct slice_range links = links_from(detail, range);
+    for (uint32_t link = links.first; link < links.end; link++) {
+        struct slice_ref target = {part, detail->links.items[detail->links_by_source[link]].to};
         if ((!device_only || ref_op(target)->side == SIDE_DEVICE) &&
             (!best->part || ref_span(target).from < ref_span(*best).from))
             *best = target;

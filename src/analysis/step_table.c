@@ -1,40 +1,15 @@
 #include <proftop/analysis/step_table.h>
 
+#include <proftop/base/median.h>
 #include <proftop/base/sort.h>
+#include <proftop/model/causes.h>
 
 enum { FEWEST_STEPS_FOR_AN_OUTLIER = 5, DEVIATIONS_OF_AN_OUTLIER = 6, FIRST_STEPS = 3 };
 
 const char *step_mark_name(enum step_mark mark)
 {
-    static const char *const names[] = {"", "outlier", "warm-up", "partial"};
+    static const char *const names[] = {"", "outlier", "warm-up", "recompile", "partial"};
     return names[mark];
-}
-
-int64_t select_nth(int64_t *values, size_t count, size_t place)
-{
-    for (ptrdiff_t low = 0, high = (ptrdiff_t)count - 1; low < high;) {
-        int64_t pivot = values[place];
-        ptrdiff_t left = low, right = high;
-        while (left <= right) {
-            while (values[left] < pivot)
-                left++;
-            while (values[right] > pivot)
-                right--;
-            if (left <= right) {
-                SWAP(values[left], values[right]);
-                left++, right--;
-            }
-        }
-        low = right < (ptrdiff_t)place ? left : low;
-        high = (ptrdiff_t)place < left ? right : high;
-    }
-    return values[place];
-}
-
-int64_t median_of(int64_t *values, size_t count)
-{
-    int64_t lower = select_nth(values, count, (count - 1) / 2);
-    return lower + (select_nth(values, count, count / 2) - lower) / 2;
 }
 
 static bool row_before(const struct step_row *a, const struct step_row *b, const void *context)
@@ -46,46 +21,123 @@ static bool row_before(const struct step_row *a, const struct step_row *b, const
 DEFINE_SORT(sort_rows, struct step_row, row_before)
 
 /* SageMaker writes a worker's input calls and its steps to different files. */
-static void add_input_of_other_files(const struct run *run, const struct part *own,
-                                     struct step *step)
+static void add_input_of_other_files(const struct run *run, struct step_row *row)
 {
+    struct step *step = &row->step;
     struct busy_time time = {0};
-    vector_each (part, &run->parts)
-        if (part->worker == own->worker && part->file != own->file)
-            activity_add_busy_time(&part->segment->host, part_local(part, step->span), &time);
-    int64_t input = MIN(time.work_ns[WORK_COPY], step->parts[HOST_UNTRACED]);
+    vector_each (part, &run->parts) {
+        if (part->worker != row->worker || part == row->part)
+            continue;
+        activity_add_busy_time(&part->segment->host, part_local(part, step->span), &time);
+        row->knows_input |= part->segment->records_input;
+    }
+    int64_t input = MIN(time.work_ns[WORK_INPUT], step->parts[HOST_UNTRACED]);
     step->input_ns += input;
     step->parts[HOST_INPUT] += input;
     step->parts[HOST_UNTRACED] -= input;
 }
 
-static void add_rows(struct step_table *table, const struct run *run, const struct part *part)
+static void add_row(struct step_table *table, const struct run *run, const struct part *part,
+                    struct step step, const struct ledger *ledger, int64_t length_ns)
+{
+    step.span = span_shift(step.span, part->offset);
+    step.paced = span_shift(step.paced, part->offset);
+    struct step_row row = {step,
+                           part,
+                           ledger,
+                           part->worker,
+                           part->capture,
+                           .has_devices = part->segment->devices.count ||
+                                          idle_part_of(step.parts) || step.parts[PART_COMPUTE],
+                           .knows_input = part->segment->records_input,
+                           .mark = step.partial ? STEP_PARTIAL : STEP_USUAL,
+                           .length_ns = length_ns};
+    if (run->files.items[part->file].facts.shares_worker)
+        add_input_of_other_files(run, &row);
+    vector_push(&table->rows, row);
+}
+
+/* Markers then say little of how long steps take: some are cut short, and others hold the rest. */
+static bool host_runs_ahead(const step_list *steps)
+{
+    vector_each (step, steps)
+        if (step->paced.to - step->span.to > span_length(step->paced) / 2 ||
+            (step == steps->items &&
+             step->paced.from - step->span.from > span_length(step->paced) / 10 && !step->partial))
+            return true;
+    return false;
+}
+
+static void add_steps(struct step_table *table, const struct run *run, const struct part *part)
 {
     const struct segment *segment = part->segment;
-    const struct step *steps = table->has_markers ? segment->steps.items : &segment->whole;
-    size_t count = table->has_markers ? segment->steps.count : !segment->is_stub;
-    if (run->files.items[part->file].is_oversize)
+    bool runs_ahead = host_runs_ahead(&segment->steps);
+    vector_each (step, &segment->steps)
+        add_row(table, run, part, *step, &segment->ledger,
+                span_length(runs_ahead && !step->partial ? step->paced : step->span));
+}
+
+static int64_t sum_of_parts(const struct step *step)
+{
+    int64_t sum = 0;
+    for (enum step_part part = 0; part < STEP_PARTS; part++)
+        sum = add_durations(sum, step->parts[part]);
+    return sum;
+}
+
+static void add_window(struct step_table *table, const struct run *run, const struct part *part,
+                       struct span window)
+{
+    const struct segment *segment = part->segment;
+    struct step step = segment->whole;
+    const struct ledger *ledger = &segment->ledger;
+    if (!span_overlaps(window, part_recorded(part)))
         return;
-    bool runs_ahead = false;
-    for (size_t i = 0; i < count; i++)
-        runs_ahead |= steps[i].paced.to - steps[i].span.to > span_length(steps[i].paced) / 2;
-    for (size_t i = 0; i < count; i++) {
-        struct step_row row = {steps[i],
-                               part->worker,
-                               part->capture,
-                               idle_part_of(steps[i].parts) || steps[i].parts[PART_COMPUTE] ||
-                                   segment->devices.count,
-                               steps[i].partial ? STEP_PARTIAL : STEP_USUAL,
-                               span_length(runs_ahead ? steps[i].paced : steps[i].span)};
-        row.step.span = span_shift(row.step.span, part->offset);
-        row.step.paced = span_shift(row.step.paced, part->offset);
-        if (run->files.items[part->file].facts.shares_worker)
-            add_input_of_other_files(run, part, &row.step);
-        vector_push(&table->rows, row);
+    bool is_whole = span_covers(window, part_recorded(part));
+    if (segment->is_stub || ((!is_whole || segment->steps.count) && !part->detail)) {
+        table->incomplete = true;
+        return;
+    }
+    if (!is_whole || segment->steps.count) {
+        if (!table->own_ledger)
+            table->own_ledger = allocate_zeroed(1, sizeof *table->own_ledger);
+        ledger = table->own_ledger;
+        step = time_as_step(segment, part->detail,
+                            part_local(part, span_clip(window, part_recorded(part))),
+                            table->own_ledger);
+    }
+    if (!is_whole)
+        table->kind = ROWS_OF_THE_WINDOW;
+    if (sum_of_parts(&step))
+        add_row(table, run, part, step, ledger, sum_of_parts(&step));
+}
+
+static struct step_table table_of_window(const struct run *run, struct scope scope)
+{
+    struct step_table table = {.kind = ROWS_OF_CAPTURES};
+    vector_each (part, &run->parts)
+        if (scope_has_worker(scope, part->worker) && !run->files.items[part->file].is_oversize)
+            add_window(&table, run, part, scope.window);
+    sort_rows(table.rows.items, table.rows.count, NULL);
+    return table;
+}
+
+/* A job compiles in its first few steps. Any later, or after a step that did not, it recompiles. */
+static void mark_compiling(struct step_row *rows, size_t count)
+{
+    bool is_warm = false;
+    for (struct step_row *row = rows; row < rows + count; row++) {
+        if (row->mark != STEP_USUAL || row->step.mode)
+            continue;
+        is_warm |= row->step.number >= FIRST_STEPS;
+        if (row->step.compile_ns > row->length_ns / 10)
+            row->mark = is_warm ? STEP_RECOMPILE : STEP_WARM_UP;
+        else if (row > rows && row[-1].mark == STEP_USUAL)
+            is_warm = true;
     }
 }
 
-static void mark_rows(struct step_row *rows, size_t count)
+static void mark_long_steps(struct step_row *rows, size_t count)
 {
     int64_t *lengths = allocate(count, sizeof *lengths);
     size_t known = 0;
@@ -101,8 +153,7 @@ static void mark_rows(struct step_row *rows, size_t count)
         int64_t excess = row->length_ns - median;
         if (row->mark != STEP_USUAL || row->step.mode)
             continue;
-        if (row->step.warm_up_ns > row->length_ns / 10 ||
-            (row->step.number < FIRST_STEPS && row - rows < FIRST_STEPS && excess > median))
+        if (row->step.number < FIRST_STEPS && row - rows < FIRST_STEPS && excess > median)
             row->mark = STEP_WARM_UP;
         else if (known >= FEWEST_STEPS_FOR_AN_OUTLIER && excess > median / 2 &&
                  excess / DEVIATIONS_OF_AN_OUTLIER > deviation)
@@ -112,18 +163,24 @@ static void mark_rows(struct step_row *rows, size_t count)
 
 struct step_table step_table_of(const struct run *run, struct scope scope)
 {
-    struct step_table table = {0};
-    vector_each (part, &run->parts)
-        table.has_markers |= scope_has_worker(scope, part->worker) && part->segment->steps.count;
-    vector_each (part, &run->parts)
-        if (scope_has_worker(scope, part->worker))
-            add_rows(&table, run, part);
+    struct step_table table = {.kind = ROWS_OF_STEPS};
+    bool has_markers = false;
+    vector_each (part, &run->parts) {
+        if (!scope_has_worker(scope, part->worker))
+            continue;
+        has_markers |= part->segment->steps.count > 0;
+        if (!run->files.items[part->file].is_oversize)
+            add_steps(&table, run, part);
+    }
+    if (!has_markers)
+        return table_of_window(run, scope);
     sort_rows(table.rows.items, table.rows.count, NULL);
-    for (size_t first = 0, end = 0; table.has_markers && first < table.rows.count; first = end) {
+    for (size_t first = 0, end = 0; first < table.rows.count; first = end) {
         while (end < table.rows.count &&
                table.rows.items[end].worker == table.rows.items[first].worker)
             end++;
-        mark_rows(table.rows.items + first, end - first);
+        mark_compiling(table.rows.items + first, end - first);
+        mark_long_steps(table.rows.items + first, end - first);
     }
     size_t kept = 0;
     vector_each (row, &table.rows)
@@ -133,43 +190,83 @@ struct step_table step_table_of(const struct run *run, struct scope scope)
     return table;
 }
 
+/* Ranks' steps and rounded windows never line up exactly, so nine tenths of a step will do. */
+struct step_table judged_steps(const struct run *run, struct scope scope,
+                               const struct step_table *all)
+{
+    struct step_table table = {.kind = all->kind, .incomplete = all->incomplete};
+    int64_t whole_steps_ns = 0, cut_steps_ns = 0;
+    vector_each (row, &all->rows) {
+        struct span span = row->step.span;
+        if (row->step.partial)
+            span = span_clip(span, part_recorded(row->part));
+        int64_t inside_ns = span_length(span_clip(span, scope.window));
+        bool is_whole = all->kind != ROWS_OF_STEPS || inside_ns >= span_length(span) / 10 * 9;
+        if (is_whole)
+            vector_push(&table.rows, *row);
+        int64_t *sum = is_whole ? &whole_steps_ns : &cut_steps_ns;
+        *sum = add_durations(*sum, inside_ns);
+    }
+    if (all->kind != ROWS_OF_STEPS || (table.rows.count && cut_steps_ns <= whole_steps_ns / 4))
+        return table;
+    step_table_free(&table);
+    return table_of_window(run, scope);
+}
+
 void step_table_free(struct step_table *table)
 {
     vector_free(&table->rows);
+    if (table->own_ledger)
+        ledger_free(table->own_ledger);
+    free(table->own_ledger);
+    table->own_ledger = NULL;
 }
 
-static bool is_steady(const struct step_row *row)
+/* The lower, the better it stands for the job. */
+static int tier_of(const struct step_row *row)
 {
-    return !row->step.mode && row->mark <= STEP_OUTLIER;
+    if (row->mark == STEP_PARTIAL)
+        return 3;
+    if (row->step.mode)
+        return 2;
+    return row->mark == STEP_WARM_UP || row->mark == STEP_RECOMPILE;
 }
 
-static bool has_steady_rows(const struct step_table *table, uint32_t worker)
+static void offer_row(step_row_list *rows, const struct step_row *row)
 {
+    if (rows->count && tier_of(row) < tier_of(rows->items[0]))
+        rows->count = 0;
+    if (!rows->count || tier_of(row) == tier_of(rows->items[0]))
+        vector_push(rows, row);
+}
+
+step_row_list rows_to_summarise(const struct step_table *table, struct step_choice choice)
+{
+    step_row_list rows = {0};
     vector_each (row, &table->rows)
-        if ((worker == NO_INDEX || row->worker == worker) && is_steady(row))
-            return true;
-    return false;
+        if ((!choice.workers || choice.workers[row->worker]) &&
+            !(choice.without_outliers && row->mark == STEP_OUTLIER))
+            offer_row(&rows, row);
+    return rows;
 }
 
-struct step_summary summarise_steps(const struct step_table *table, uint32_t worker)
+struct step_summary summarise_rows(const step_row_list *rows)
 {
-    struct step_summary summary = {.shortest_ns = INT64_MAX};
-    int64_t *lengths = allocate(table->rows.count, sizeof *lengths);
-    bool is_choosy = has_steady_rows(table, worker);
-    uint32_t last_worker = NO_INDEX;
-    vector_each (row, &table->rows) {
-        if ((worker != NO_INDEX && row->worker != worker) || (is_choosy && !is_steady(row)))
-            continue;
-        lengths[summary.count++] = row->length_ns;
-        summary.worker_count += row->worker != last_worker;
-        last_worker = row->worker;
+    struct step_summary summary = {rows->count, .shortest_ns = INT64_MAX};
+    int64_t *lengths = allocate(rows->count, sizeof *lengths);
+    for (size_t i = 0; i < rows->count; i++) {
+        const struct step_row *row = rows->items[i];
+        lengths[i] = row->length_ns;
+        summary.worker_count += !i || row->worker != rows->items[i - 1]->worker;
         summary.has_devices |= row->has_devices;
+        summary.traits |= row->part->segment->traits;
         summary.shortest_ns = MIN(summary.shortest_ns, row->length_ns);
         summary.longest_ns = MAX(summary.longest_ns, row->length_ns);
         summary.input_ns = add_durations(summary.input_ns, row->step.input_ns);
         summary.starved_ns =
             add_durations(summary.starved_ns, row->has_devices ? row->step.starved_ns : 0);
         summary.device_ns = add_durations(summary.device_ns, row->step.device_ns);
+        summary.bubble_ns = add_durations(summary.bubble_ns, row->step.bubble_ns);
         for (int part = 0; part < STEP_PARTS; part++)
             summary.parts[part] = add_durations(summary.parts[part], row->step.parts[part]);
     }
@@ -178,25 +275,31 @@ struct step_summary summarise_steps(const struct step_table *table, uint32_t wor
     summary.input_ns /= count;
     summary.starved_ns /= count;
     summary.device_ns /= count;
+    summary.bubble_ns /= count;
     for (int part = 0; part < STEP_PARTS; part++)
         summary.paced_ns = add_durations(summary.paced_ns, summary.parts[part] /= count);
     free(lengths);
     return summary;
 }
 
-const struct step_row *step_with_most(const struct step_table *table, enum step_part part)
+struct step_summary summarise_steps(const struct step_table *table, uint32_t worker)
 {
-    const struct step_row *most = NULL;
-    bool is_choosy = has_steady_rows(table, NO_INDEX);
-    vector_each (row, &table->rows)
-        if ((!is_choosy || is_steady(row)) &&
-            (!most || row->step.parts[part] > most->step.parts[part]))
-            most = row;
-    return most;
+    const struct step_row *all = table->rows.items;
+    step_row_list rows = {0};
+    size_t first =
+        worker == NO_INDEX ? 0 : FIRST_INDEX_WHERE(i, table->rows.count, all[i].worker >= worker);
+    for (size_t i = first; i < table->rows.count && (worker == NO_INDEX || all[i].worker == worker);
+         i++)
+        offer_row(&rows, &all[i]);
+    struct step_summary summary = summarise_rows(&rows);
+    vector_free(&rows);
+    return summary;
 }
 
 int64_t idle_part_of(const int64_t parts[STEP_PARTS])
 {
-    return parts[IDLE_FOR_INPUT] + parts[IDLE_AFTER_SYNC] + parts[IDLE_FOR_LAUNCH] +
-           parts[IDLE_UNTRACED];
+    int64_t idle_ns = 0;
+    for (enum step_part part = IDLE_QUEUED; part <= IDLE_UNTRACED; part++)
+        idle_ns = add_durations(idle_ns, parts[part]);
+    return idle_ns;
 }

@@ -122,6 +122,29 @@ bool ends_with(const char *text, const char *suffix)
            strcmp(text + strlen(text) - strlen(suffix), suffix) == 0;
 }
 
+bool matches_wildcard(const char *pattern, const char *text)
+{
+    for (; *pattern != '*'; pattern++, text++)
+        if (*pattern != *text || !*pattern)
+            return *pattern == *text;
+    for (const char *star; (star = strchr(++pattern, '*')); pattern = star) {
+        text = memmem(text, strlen(text), pattern, (size_t)(star - pattern));
+        if (!text)
+            return false;
+        text += star - pattern;
+    }
+    return ends_with(text, pattern);
+}
+
+size_t index_of_name(const char *const *names, size_t count, const char *text, size_t length)
+{
+    size_t index = 0;
+    while (index < count &&
+           (strncmp(names[index], text, length) != 0 || names[index][length] != '\0'))
+        index++;
+    return index;
+}
+
 size_t folder_length(const char *path)
 {
     return (size_t)(base_name(path) - path);

@@ -48,6 +48,7 @@ int open_diff_side(const struct options *options, int which, struct session *ses
 int write_document(const struct document *document, const struct options *options, FILE *out,
                    FILE *errors);
 void session_close(struct session *session);
+void warn_of_flags_that_cannot_apply(struct run *run, const struct options *options);
 void print_warnings(const warning_list *warnings, size_t most, FILE *errors);
 
 /* Loads, answers and writes to `out`. */

@@ -38,7 +38,7 @@ static void add_ops(const struct options *options, const struct diff *diff,
             (!options->filter || pattern_matches(options->filter, op->name)))
             table_add_row(table,
                           (struct cell[]){
-                              text_cell(atom_from(side_name(op->side))),
+                              text_cell(atom_from(side_names[op->side])),
                               shown_as(text_cell(op->name), atom_text(op->label)),
                               duration_cell(op->self_ns[BEFORE]), duration_cell(op->self_ns[AFTER]),
                               change_cell(op->self_ns[BEFORE], op->self_ns[AFTER]),

@@ -1,6 +1,6 @@
 #include "commands.h"
 
-#include <proftop/analysis/export.h>
+#include <proftop/session/export.h>
 
 #include <signal.h>
 

@@ -167,6 +167,7 @@ int session_open(struct session *session, const struct command *command,
     if (!fit_in_memory(session, options, errors))
         return EXIT_FAILED;
     bring_back_slices(session, command, options, errors);
+    warn_of_flags_that_cannot_apply(session->run, options);
     print_warnings(&session->run->warnings,
                    command == &info_command ? SIZE_MAX : MOST_WARNINGS_PRINTED, errors);
     if (!command->counts_slices || !lacks_slices(session->run, session->scope))

@@ -41,7 +41,7 @@ static void add_row(const struct question *question, struct table *table,
         !is_for_people(options) || (ops->has_costs && options->grouping != BY_CATEGORY);
     bool shows_min = options->format != AS_TEXT || options->sort == COLUMN_MIN;
     table_add_row(table, (struct cell[]){
-                             text_cell(atom_from(side_name(row->side))),
+                             text_cell(atom_from(side_names[row->side])),
                              shown_as(text_cell(row->name), atom_text(row->label)),
                              text_cell(row->shape),
                              text_cell(shows_category ? row->category : NO_ATOM),

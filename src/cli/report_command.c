@@ -2,16 +2,21 @@
 
 #include <proftop/analysis/findings.h>
 
-enum { TOP_OPS = 5, MOST_RANKS_FOR_PEOPLE = 8 };
+enum { TOP_OPS = 5, PATH_ROWS_FOR_PEOPLE = 8, MOST_RANKS_FOR_PEOPLE = 8 };
 
 static const struct column finding_columns[] = {
     {"id", NULL, false},      {"message", NULL, false}, {"advice", NULL, false},
     {"cost_ns", NULL, false}, {"share", NULL, false},   {"cost_bytes", NULL, false},
     {"rank", NULL, false},    {"from_ns", NULL, false}, {"to_ns", NULL, false},
+    {"step", NULL, false},
 };
 static const struct column part_columns[] = {{"name", "Part", false},
                                              {"idle", NULL, false},
                                              {"time_ns", "Mean", false},
+                                             {"share", "Share", false}};
+static const struct column path_columns[] = {{"side", "Side", false},
+                                             {"name", "On the critical path", false},
+                                             {"time_ns", "Time", false},
                                              {"share", "Share", false}};
 static const struct column op_columns[] = {{"side", "Side", false},
                                            {"name", "Top op", false},
@@ -51,15 +56,16 @@ static void add_finding(const struct question *question, struct document *docume
 {
     struct span at = span_shift(finding->evidence, -question->run->extent.from);
     bool costs_time = finding->share > 0;
-    table_add_row(table,
-                  (struct cell[]){text_cell(atom_from(finding->id)), text_cell(finding->message),
-                                  text_cell(finding->advice),
-                                  costs_time ? duration_cell(finding->cost_ns) : unknown_cell(),
-                                  costs_time ? number_cell(finding->share, "") : unknown_cell(),
-                                  finding->cost_bytes > 0 ? number_cell(finding->cost_bytes, "")
-                                                          : unknown_cell(),
-                                  rank_cell(finding->rank), integer_cell(finding->evidence.from),
-                                  integer_cell(finding->evidence.to)});
+    table_add_row(
+        table, (struct cell[]){
+                   text_cell(atom_from(finding->id)), text_cell(finding->message),
+                   text_cell(finding->advice),
+                   costs_time ? duration_cell(finding->cost_ns) : unknown_cell(),
+                   costs_time ? number_cell(finding->share, "") : unknown_cell(),
+                   finding->cost_bytes > 0 ? number_cell(finding->cost_bytes, "") : unknown_cell(),
+                   rank_cell(finding->rank), integer_cell(finding->evidence.from),
+                   integer_cell(finding->evidence.to),
+                   finding->step == NO_STEP ? unknown_cell() : integer_cell(finding->step)});
     document_add_fact(document, NULL, finding->title,
                       text_cell(atom_printf("%s. %s See --window=%s", atom_text(finding->message),
                                             atom_text(finding->advice), window_argument(at).text)));
@@ -68,8 +74,8 @@ static void add_finding(const struct question *question, struct document *docume
 static void add_overview(const struct question *question, struct document *document,
                          const struct diagnosis *diagnosis)
 {
-    const struct step_summary *summary = &diagnosis->summary;
-    bool has_steps = diagnosis->steps.has_markers && summary->count;
+    const struct step_summary *summary = &diagnosis->of_steps;
+    bool has_steps = summary->count;
     document_add_fact(document, "verdict", diagnosis->verdict ? "Verdict" : NULL,
                       text_cell(diagnosis->verdict));
     document_add_fact(
@@ -80,7 +86,8 @@ static void add_overview(const struct question *question, struct document *docum
         document_add_fact(document, NULL, "Run",
                           text_cell(atom_from(describe_phases(question->run, diagnosis).text)));
     if (diagnosis->ranks.members.count > 1 || diagnosis->ranks.by_ticks)
-        document_add_fact(document, "ranks_verdict", diagnosis->ranks.straggler ? NULL : "Ranks",
+        document_add_fact(document, "ranks_verdict",
+                          diagnosis->ranks.straggler_count ? NULL : "Ranks",
                           text_cell(diagnosis->ranks.verdict));
 }
 
@@ -89,7 +96,6 @@ static void add_parts(struct document *document, const struct step_summary *summ
     struct table *table =
         document_add_table(document, "parts", part_columns, COUNT_OF(part_columns));
     for (enum step_part part = 0; part < STEP_PARTS; part++) {
-
         if (summary->parts[part])
             table_add_row(
                 table, (struct cell[]){step_part_cell(part), boolean_cell(step_part_is_idle(part)),
@@ -98,11 +104,36 @@ static void add_parts(struct document *document, const struct step_summary *summ
     }
 }
 
-static void add_top_ops(const struct question *question, struct document *document)
+static void add_path(const struct question *question, struct document *document,
+                     const struct critical_path *path, const struct op_labels *labels)
 {
-    struct op_labels labels = op_labels_of(question->run);
+    struct table *table =
+        document_add_table(document, "path", path_columns, COUNT_OF(path_columns));
+    size_t shown = 0;
+    int64_t left_ns = path->ns;
+    vector_each (row, &path->rows) {
+        if (is_for_people(question->options) &&
+            (shown == PATH_ROWS_FOR_PEOPLE || row->ns < path->ns / 100))
+            break;
+        table_add_row(
+            table,
+            (struct cell[]){text_cell(atom_from(side_names[row->side])),
+                            shown_as(text_cell(row->name), atom_text(path_row_label(labels, row))),
+                            duration_cell(row->ns), share_cell(row->ns, path->ns)});
+        shown++;
+        left_ns -= row->ns;
+    }
+    if (left_ns)
+        table->note = atom_printf("%s more on the path: %s.",
+                                  format_amount((double)(path->rows.count - shown)).text,
+                                  format_duration(left_ns).text);
+}
+
+static void add_top_ops(const struct question *question, struct document *document,
+                        const struct op_labels *labels)
+{
     struct op_table ops =
-        op_table_of(question->run, &(struct op_query){question->scope, .labels = &labels});
+        op_table_of(question->run, &(struct op_query){question->scope, .labels = labels});
     struct table *table = document_add_table(document, "top_ops", op_columns, COUNT_OF(op_columns));
     op_table_sort(&ops, COLUMN_SELF, false);
     for (enum side side = SIDE_DEVICE; side <= SIDE_HOST; side++) {
@@ -111,13 +142,12 @@ static void add_top_ops(const struct question *question, struct document *docume
             if (row->side == side && op_row_is_a_cost(row) && count++ < TOP_OPS)
                 table_add_row(
                     table,
-                    (struct cell[]){text_cell(atom_from(side_name(side))),
+                    (struct cell[]){text_cell(atom_from(side_names[side])),
                                     shown_as(text_cell(row->name), atom_text(row->label)),
                                     duration_cell(op_row_value(row, COLUMN_SELF)),
                                     share_cell(op_row_value(row, COLUMN_SELF), ops.self_ns[side])});
     }
     op_table_free(&ops);
-    op_labels_free(&labels);
 }
 
 static void add_ranks(const struct question *question, struct document *document,
@@ -158,7 +188,10 @@ static void answer(const struct question *question, struct document *document)
             document, NULL, "Findings",
             text_cell(atom_from(question->run->parts.count ? "none" : "none. " HOW_TO_PROFILE)));
     add_parts(document, &diagnosis.summary);
-    add_top_ops(question, document);
+    struct op_labels labels = op_labels_of(question->run);
+    add_path(question, document, &diagnosis.path, &labels);
+    add_top_ops(question, document, &labels);
+    op_labels_free(&labels);
     add_ranks(question, document, &diagnosis.ranks);
     diagnosis_free(&diagnosis);
     metrics_free(&metrics);

@@ -14,10 +14,9 @@ static void answer(const struct question *question, struct document *document)
     const struct run *run = question->run;
     struct step_table steps = step_table_of(run, question->scope);
     int64_t usual_ns = summarise_steps(&steps, NO_INDEX).median_ns;
-    atom step_name = question->options->loading.step_name;
     add_window_fact(question, document);
     struct table *table = document_add_table(document, "steps", columns, COUNT_OF(columns));
-    for (size_t i = 0; steps.has_markers && i < steps.rows.count; i++) {
+    for (size_t i = 0; steps.kind == ROWS_OF_STEPS && i < steps.rows.count; i++) {
         const struct step_row *row = &steps.rows.items[i];
         const struct step *step = &row->step;
         struct phrase start = format_offset(step->span.from - run->extent.from,
@@ -29,16 +28,16 @@ static void answer(const struct question *question, struct document *document)
                             text_cell(step->mode ? step->mode : atom_from("train")),
                             integer_cell(step->number),
                             shown_as(integer_cell(step->span.from), start.text),
-                            duration_cell(span_length(step->span)), duration_cell(step->input_ns),
-                            row->has_devices ? duration_cell(step->starved_ns) : unknown_cell(),
+                            duration_cell(span_length(step->span)),
+                            row->knows_input ? duration_cell(step->input_ns) : unknown_cell(),
+                            row->has_devices && row->knows_input ? duration_cell(step->starved_ns)
+                                                                 : unknown_cell(),
                             row->has_devices ? duration_cell(step->device_ns) : unknown_cell(),
                             text_cell(atom_from(step_mark_name(row->mark)))});
     }
     if (!table_row_count(table))
-        table->note = steps.has_markers ? atom_from("No step overlaps this window.")
-                      : step_name ? atom_printf("No op is named %s. proftop ops lists the names.",
-                                                atom_text(step_name))
-                                  : atom_from(HOW_TO_MARK_STEPS);
+        table->note = atom_from(steps.kind == ROWS_OF_STEPS ? "No step overlaps this window."
+                                                            : HOW_TO_MARK_STEPS);
     step_table_free(&steps);
 }
 

@@ -43,7 +43,7 @@ static bool sniff(const struct file_head *head)
     if (*text == '{' || (*text == '[' && strchr("{]", *json_skip_space(text + 1))))
         return head->deserves_a_try || has_landmark(text);
     struct prescan prescan;
-    event_stream_prescan(available_scanners()[0], head->text, 0, &prescan);
+    event_stream_prescan(available_scanners()[0], chrome_arg_filter(), head->text, 0, &prescan);
     bool holds_events = prescan.batch.events.count >= 2;
     event_batch_free(&prescan.batch);
     return holds_events;
@@ -54,7 +54,9 @@ static struct reader *create(const char *path)
     struct chrome_reader *self = reader_create(&chrome_format, sizeof *self);
     self->path = atom_from(path);
     self->sink = (struct event_sink){on_events, on_header, on_damage};
-    self->stream = (struct event_stream){.scanner = available_scanners()[0], .sink = &self->sink};
+    self->stream = (struct event_stream){
+        .scanner = available_scanners()[0], .filter = chrome_arg_filter(), .sink = &self->sink};
+    self->dialect = &kineto_dialect;
     self->last_track = NO_INDEX;
     kineto_start(self, path);
     return &self->reader;
@@ -63,7 +65,7 @@ static struct reader *create(const char *path)
 static void *prescan(const struct buffer *block, uint64_t offset)
 {
     struct prescan *found = allocate(1, sizeof *found);
-    event_stream_prescan(available_scanners()[0], block, offset, found);
+    event_stream_prescan(available_scanners()[0], chrome_arg_filter(), block, offset, found);
     return found;
 }
 
@@ -96,7 +98,7 @@ static void finish(struct reader *reader)
     event_stream_finish(&self->stream);
     time_zero_settle(self);
 
-    if (self->dialect && self->dialect->finish)
+    if (self->dialect->finish)
         self->dialect->finish(self);
     if (!self->stream.found_list && !self->phased_events)
         reader->refusal = atom_from("JSON, but with no trace events");
@@ -112,7 +114,7 @@ static void destroy(struct reader *reader)
     map_free(&self->notes_index);
     vector_free(&self->placements);
     vector_free(&self->notes);
-    vector_free(&self->declared);
+    vector_free(&self->export.ops);
     reader_destroy(reader);
 }
 

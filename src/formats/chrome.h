@@ -9,7 +9,6 @@
 struct meaning {
     struct op op;
     enum track_kind track_kind;
-    bool has_step;        /* its args give one, which is in op.number */
     bool spans_recording; /* it is bookkeeping, and not drawn */
     atom device_family;   /* "GPU" */
     atom thread_name;     /* for a thread on which it runs */
@@ -21,6 +20,9 @@ struct track_notes {
     int64_t order;
     bool has_order;
     atom given_name, device_family; /* from the meanings of its slices */
+    bool has_identity, has_first_id;
+    struct identity identity; /* of the worker that a process belongs to, in a merged file */
+    int64_t first_id;         /* that a process had before it was merged */
 };
 
 struct op_placement {
@@ -33,46 +35,58 @@ enum { PHASE_NOT_SHOWN = '?', PHASE_CONSUMED = '!' };
 
 struct chrome_reader;
 
-/* A producer's own use of the format. Kineto's needs no row: its categories say it all. */
+/* A producer's own use of the format. All but its name are optional. */
 struct dialect {
     const char *name;
-    /* Sees metadata, and the first events. A later match replaces an earlier one. */
+    /* Sees metadata, and the first events. */
     bool (*recognises)(struct chrome_reader *self, const struct trace_event *event,
                        const struct event_value *values);
     /* Rewrites an event other than metadata as the format meant it. */
     void (*adjust)(struct chrome_reader *self, struct trace_event *event,
                    const struct event_value *values);
-    /* Optional. Runs once for each name and category of slice. */
+    /* Runs once for each op, with its first slice. */
     void (*interpret)(struct chrome_reader *self, const struct trace_event *event,
-                      struct meaning *meaning);
-    void (*describe)(const struct chrome_reader *self, struct track *track); /* optional */
-    void (*finish)(struct chrome_reader *self);                              /* optional */
-    void (*describe_counter)(const struct chrome_reader *self,
-                             struct counter *counter); /* optional */
-    /* Optional. */
+                      const struct event_value *values, struct meaning *meaning);
+    void (*describe)(const struct chrome_reader *self, struct track *track);
+    void (*finish)(struct chrome_reader *self);
+    void (*describe_counter)(const struct chrome_reader *self, struct counter *counter);
     void (*take_metadata)(struct chrome_reader *self, const struct trace_event *event,
                           const struct event_value *values);
+
+    /* Blocks are scanned before their dialect is known, so each dialect gets what any one wants. */
+    const struct wanted_arg *args;
+    /* Slices of one name and category are one op, unless this tells them apart by their args. */
+    uint64_t (*variant)(const struct trace_event *event, const struct event_value *values);
+    /* Runs for each whole slice that has wanted args. */
+    void (*take_slice)(struct chrome_reader *self, const struct trace_event *event,
+                       const struct event_value *values, uint32_t slice);
+    bool builds_on_kineto; /* so it may take over after Kineto's events have come */
 };
 
-extern const struct dialect sagemaker_dialect, horovod_dialect, timeline_dialect, xprof_dialect,
-    recording_dialect, export_dialect;
+/* Kineto's is the default. It leaves alone what is not in one of its categories. */
+extern const struct dialect kineto_dialect, ascend_dialect, onnx_runtime_dialect, sagemaker_dialect,
+    horovod_dialect, timeline_dialect, xprof_dialect, recording_dialect, export_dialect;
 
 struct chrome_reader {
     struct reader reader;
     struct event_sink sink;
     struct event_stream stream;
     atom path;
-    const struct dialect *dialect; /* NULL for plain Chrome and Kineto */
+    const struct dialect *dialect;
     struct map dialect_notes, notes_index;
     VECTOR(struct op_placement) placements; /* per op */
     VECTOR(struct track_notes) notes;
-    VECTOR(struct meaning) declared; /* by an export */
-    struct counter declared_counter; /* likewise, for the next new counter */
+    struct {
+        int version;
+        VECTOR(struct meaning) ops;
+        struct counter next_counter;
+    } export;
     uint32_t last_track;
+    int64_t runs_seen; /* of ONNX Runtime */
     uint64_t phased_events, timed_events;
     bool is_kineto;
     struct kineto_names {
-        atom memory, launch_flows[3], old_flow, launch;
+        atom memory, launch_flows[3], old_flow, launch, gradient_flow;
     } kineto;
     struct {
         int64_t interval_ns, core_interval_ns;
@@ -83,6 +97,20 @@ struct chrome_reader {
     } time_zero;
 };
 
+/* chrome_dialects.c */
+const struct arg_filter *chrome_arg_filter(void);
+void chrome_look_for_dialect(struct chrome_reader *self, const struct trace_event *event,
+                             const struct event_value *values);
+/* NaN when the event has no such numeric arg. */
+double value_named(const struct trace_event *event, const struct event_value *values,
+                   const char *key);
+/* False, leaving `*integer` alone, when it has none that fits. */
+bool integer_named(const struct trace_event *event, const struct event_value *values,
+                   const char *key, int64_t *integer);
+atom text_named(const struct trace_event *event, const struct event_value *values, const char *key);
+/* A `variant` for dialects whose step markers have one name, and their number in step_num. */
+uint64_t variant_by_step_number(const struct trace_event *event, const struct event_value *values);
+
 /* chrome_events.c */
 void chrome_add_events(struct chrome_reader *self, const struct event_batch *batch);
 void chrome_add_timed(struct chrome_reader *self, const struct trace_event *event,
@@ -91,13 +119,9 @@ void chrome_add_timed(struct chrome_reader *self, const struct trace_event *even
 uint32_t chrome_find_counter(const struct chrome_reader *self, struct map_key key);
 uint32_t chrome_add_counter(struct chrome_reader *self, struct map_key key, struct counter counter);
 
-/* NaN when the event has no such numeric arg. */
-double value_named(const struct trace_event *event, const struct event_value *values,
-                   const char *key);
-atom text_named(const struct trace_event *event, const struct event_value *values, const char *key);
-
 /* chrome_tracks.c */
 atom chrome_process_name(const struct chrome_reader *self, int64_t process);
+atom chrome_process_labels(const struct chrome_reader *self, int64_t process);
 atom chrome_thread_name(const struct chrome_reader *self, int64_t process, int64_t thread);
 uint32_t chrome_track(struct chrome_reader *self, int64_t process, int64_t thread,
                       enum track_kind kind);
@@ -105,7 +129,20 @@ void chrome_note_metadata(struct chrome_reader *self, const struct trace_event *
                           const struct event_value *values);
 void chrome_note_placement(struct chrome_reader *self, const struct trace_event *event,
                            const struct op_placement *placement);
+struct track_notes *chrome_process_notes(struct chrome_reader *self, int64_t process);
 void chrome_describe(const struct reader *reader, struct draft *draft);
+
+/* merged.c: files that hold several ranks */
+void merged_note_metadata(struct chrome_reader *self, const struct trace_event *event,
+                          const struct event_value *values);
+/* "[TP01] 4001" without its tag. */
+const char *merged_plain_id(const char *id);
+/* Gives each worker a closed draft of its own, if there are several. */
+void merged_split(struct chrome_reader *self);
+
+/* lightning.c */
+void lightning_read_worker(struct file_facts *facts);
+void lightning_set_steps_apart(struct draft *draft);
 
 /* time_zero.c; for timed events, until zero is known to be real */
 bool time_zero_holds_back(struct chrome_reader *self, const struct trace_event *event,
@@ -119,13 +156,20 @@ bool chrome_read_arguments(const struct argument_query *query, argument_list *ar
 /* kineto.c: PyTorch's dialect */
 void kineto_start(struct chrome_reader *self, const char *path);
 void kineto_read_header(struct chrome_reader *self, struct json_value key, struct json_value value);
-/* Refines a meaning whose op has its name and category. False if the category is not Kineto's. */
-bool kineto_interpret(struct meaning *meaning);
 /* True if the instant was a memory reading or bookkeeping, and needs no marker. */
 bool kineto_take_instant(struct chrome_reader *self, const struct trace_event *event,
                          const struct event_value *values);
 /* Launch flows repeat what correlation ids say more reliably. */
 bool kineto_is_launch_flow(const struct chrome_reader *self, const struct trace_event *event);
+
+/* kineto_args.c */
+extern const struct wanted_arg kineto_args[];
+uint64_t kineto_variant(const struct trace_event *event, const struct event_value *values);
+/* Gives an op its inputs, and what its args say of a collective or of a wait. */
+void kineto_read_args(const struct trace_event *event, const struct event_value *values,
+                      struct op *op);
+void kineto_take_slice(struct chrome_reader *self, const struct trace_event *event,
+                       const struct event_value *values, uint32_t slice);
 
 /* sagemaker.c: 0 unless the name is that of a profile's anchor file. */
 int64_t sagemaker_folder_base(const char *path);

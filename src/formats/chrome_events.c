@@ -2,46 +2,22 @@
 #include "chrome.h"
 
 #include <proftop/base/hash.h>
+#include <proftop/base/text.h>
 
-#include <math.h>
 #include <string.h>
 
 enum form { FORM_SLICE, FORM_INSTANT, FORM_ASYNC };
 
-double value_named(const struct trace_event *event, const struct event_value *values,
-                   const char *key)
+static uint32_t add_op(struct chrome_reader *self, const struct trace_event *event,
+                       const struct event_value *values, enum form form)
 {
-    for (uint32_t i = 0; i < event->value_count; i++)
-        if (strcmp(atom_text(values[i].key), key) == 0)
-            return values[i].number;
-    return NAN;
-}
-
-atom text_named(const struct trace_event *event, const struct event_value *values, const char *key)
-{
-    for (uint32_t i = 0; i < event->value_count; i++)
-        if (strcmp(atom_text(values[i].key), key) == 0)
-            return values[i].text;
-    return NO_ATOM;
-}
-
-static uint32_t add_op(struct chrome_reader *self, const struct trace_event *event, enum form form,
-                       atom shape)
-{
-    struct meaning meaning = {op_named(event->name, event->category), TRACK_THREAD,
-                              event->flags & EVENT_HAS_NOTED_ARGS};
-    meaning.op.shape = shape;
-    meaning.op.number = meaning.has_step ? event->step : 0;
-    if (form == FORM_SLICE && self->dialect && self->dialect->interpret) {
-        self->dialect->interpret(self, event, &meaning);
-    } else if (form == FORM_SLICE) {
-        self->is_kineto |= kineto_interpret(&meaning);
-        if (self->is_kineto)
-            self->reader.facts.format = atom_from("pytorch");
-    } else {
+    struct meaning meaning = {op_named(event->name, event->category), TRACK_THREAD};
+    if (form != FORM_SLICE) {
         meaning.op.side = SIDE_NONE;
         meaning.op.role = form == FORM_ASYNC ? ROLE_ANNOTATION : ROLE_MARKER;
         meaning.track_kind = form == FORM_ASYNC ? TRACK_ASYNC : TRACK_INSTANTS;
+    } else if (self->dialect->interpret) {
+        self->dialect->interpret(self, event, values, &meaning);
     }
     reader_fit_names(&self->reader, &meaning.op);
     vector_push(&self->reader.draft.ops, meaning.op);
@@ -52,15 +28,18 @@ static uint32_t add_op(struct chrome_reader *self, const struct trace_event *eve
     return (uint32_t)self->placements.count - 1;
 }
 
-static uint32_t op_of(struct chrome_reader *self, const struct trace_event *event, enum form form)
+static uint32_t op_of(struct chrome_reader *self, const struct trace_event *event,
+                      const struct event_value *values, enum form form)
 {
-    atom shape = form == FORM_SLICE ? event->detail : NO_ATOM;
-    uint64_t step = event->flags & EVENT_HAS_NOTED_ARGS ? (uint64_t)event->step + 1 : 0;
-    struct map_key key = {(uint64_t)event->name << 32 | event->category,
-                          (uint64_t)shape << 32 | form, step};
+    struct map_key key = {(uint64_t)event->name << 32 | event->category, 0, form};
+    if (form == FORM_SLICE) {
+        key.b = (uint64_t)event->shapes << 32 | event->types;
+        if (event->value_count && self->dialect->variant)
+            key.c = self->dialect->variant(event, values) << 2;
+    }
     uint32_t op = map_get(&self->reader.ops, key);
     if (op == NO_INDEX) {
-        op = add_op(self, event, form, shape);
+        op = add_op(self, event, values, form);
         map_put(&self->reader.ops, key, op);
     }
     return op;
@@ -85,16 +64,16 @@ static void add_bound_flow(struct chrome_reader *self, const struct trace_event 
                            uint32_t track, uint32_t slice)
 {
     bool in = event->flags & EVENT_FLOW_IN, out = event->flags & EVENT_FLOW_OUT;
-    if (in || out)
-        vector_push(&self->reader.draft.flow_points,
-                    (struct flow_point){event->bind_id, event->time, track, slice,
-                                        !in   ? FLOW_START
-                                        : out ? FLOW_STEP
-                                              : FLOW_FINISH,
-                                        true});
+    if (!in && !out)
+        return;
+    enum flow_stage stage = out ? FLOW_START : FLOW_FINISH;
+    vector_push(&self->reader.draft.flow_points,
+                (struct flow_point){event->bind_id, event->time, track, slice,
+                                    in && out ? FLOW_STEP : stage, LINK_FLOW, true});
 }
 
-static void add_complete(struct chrome_reader *self, const struct trace_event *event)
+static void add_complete(struct chrome_reader *self, const struct trace_event *event,
+                         const struct event_value *values)
 {
     struct draft *draft = &self->reader.draft;
     if (!(event->flags & EVENT_HAS_DURATION) || event->duration < 0 ||
@@ -103,7 +82,7 @@ static void add_complete(struct chrome_reader *self, const struct trace_event *e
         return;
     }
     struct span span = {event->time, event->time + event->duration};
-    uint32_t op = op_of(self, event, FORM_SLICE);
+    uint32_t op = op_of(self, event, values, FORM_SLICE);
     if (self->placements.items[op].spans_recording) {
         draft->recording = span_hull(draft->recording, span);
         return;
@@ -115,19 +94,20 @@ static void add_complete(struct chrome_reader *self, const struct trace_event *e
         correlation_list *list = added->side == SIDE_HOST ? &draft->launches : &draft->launched;
         vector_push(list, (struct correlation){event->correlation, slice});
     }
-    if (event->bytes > 0 && !(event->flags & EVENT_HAS_NOTED_ARGS) &&
-        (added->side == SIDE_DEVICE || self->dialect == &export_dialect))
-        vector_push(&draft->sizes, (struct slice_size){slice, event->bytes});
+    if (event->bytes > 0 && added->side == SIDE_DEVICE)
+        vector_push(&draft->sizes, (struct slice_amount){slice, event->bytes});
+    if (event->value_count && self->dialect->take_slice)
+        self->dialect->take_slice(self, event, values, slice);
     add_bound_flow(self, event, track, slice);
 }
 
-static void add_edge(struct chrome_reader *self, const struct trace_event *event, enum form form,
-                     uint64_t key, bool opens)
+static void add_edge(struct chrome_reader *self, const struct trace_event *event,
+                     const struct event_value *values, enum form form, uint64_t key, bool opens)
 {
     struct edge edge = {key, event->time, event->offset, NO_INDEX, NO_INDEX};
     edge.where |= (opens ? WHERE_OPENS : 0) | (event->flags & EVENT_HAS_ARGS ? WHERE_HAS_ARGS : 0);
     if (opens || (form == FORM_ASYNC && event->name))
-        edge.op = op_of(self, event, form);
+        edge.op = op_of(self, event, values, form);
     if (opens) {
         edge.track = track_of(self, event, edge.op);
         add_bound_flow(self, event, edge.track, NO_INDEX);
@@ -148,26 +128,40 @@ static uint64_t id_key(const struct trace_event *event, atom name)
 
 static void add_marker(struct chrome_reader *self, const struct trace_event *event)
 {
-    uint32_t op = op_of(self, event, FORM_INSTANT);
+    uint32_t op = op_of(self, event, NULL, FORM_INSTANT);
     draft_add_slice(&self->reader.draft, track_of(self, event, op), op,
                     (struct span){event->time, event->time}, event->offset);
+}
+
+/* An export's flows bear the name of their kind. */
+static enum link_kind link_kind_of(const struct chrome_reader *self,
+                                   const struct trace_event *event)
+{
+    if (self->dialect != &export_dialect)
+        return event->category == self->kineto.gradient_flow ? LINK_GRADIENT : LINK_FLOW;
+    const char *name = atom_text(event->name);
+    size_t kind = index_of_name(link_kind_names, LINK_KINDS, name, strlen(name));
+    return kind < LINK_KINDS ? (enum link_kind)kind : LINK_FLOW;
 }
 
 static void add_flow_point(struct chrome_reader *self, const struct trace_event *event)
 {
     if (kineto_is_launch_flow(self, event))
         return;
-    enum flow_stage stage = event->phase == 's'   ? FLOW_START
-                            : event->phase == 't' ? FLOW_STEP
-                                                  : FLOW_FINISH;
+    enum flow_stage stage = FLOW_FINISH;
+    if (event->phase != 'f')
+        stage = event->phase == 's' ? FLOW_START : FLOW_STEP;
     bool binds_to_next = stage == FLOW_FINISH && !(event->flags & EVENT_BINDS_ENCLOSING);
     struct map_key stream = {(uint64_t)event->process, (uint64_t)event->thread, TRACK_STREAM};
     uint32_t track = map_get(&self->reader.tracks, stream);
+    stream.c = TRACK_NOTES;
+    if (track == NO_INDEX && self->dialect == &export_dialect)
+        track = map_get(&self->reader.tracks, stream);
     if (track == NO_INDEX)
         track = chrome_track(self, event->process, event->thread, TRACK_THREAD);
     vector_push(&self->reader.draft.flow_points,
                 (struct flow_point){id_key(event, event->name), event->time, track, NO_INDEX, stage,
-                                    binds_to_next});
+                                    link_kind_of(self, event), binds_to_next});
 }
 
 uint32_t chrome_find_counter(const struct chrome_reader *self, struct map_key key)
@@ -178,7 +172,7 @@ uint32_t chrome_find_counter(const struct chrome_reader *self, struct map_key ke
 uint32_t chrome_add_counter(struct chrome_reader *self, struct map_key key, struct counter counter)
 {
     uint32_t index = (uint32_t)self->reader.draft.counters.count;
-    if (self->dialect && self->dialect->describe_counter)
+    if (self->dialect->describe_counter)
         self->dialect->describe_counter(self, &counter);
     vector_push(&self->reader.draft.counters, counter);
     map_put(&self->reader.counters, key, index);
@@ -188,8 +182,8 @@ uint32_t chrome_add_counter(struct chrome_reader *self, struct map_key key, stru
 static atom series_name(const struct trace_event *event, atom key)
 {
     atom name = event->name;
-    if (event->detail)
-        name = atom_printf("%s[%s]", atom_text(name), atom_text(event->detail));
+    if (event->counter_id)
+        name = atom_printf("%s[%s]", atom_text(name), atom_text(event->counter_id));
     if (!name || key == event->name || !key || strcmp(atom_text(key), "value") == 0)
         return name ? name : key;
     return atom_printf("%s.%s", atom_text(name), atom_text(key));
@@ -200,7 +194,7 @@ static void add_readings(struct chrome_reader *self, const struct trace_event *e
 {
     for (const struct event_value *value = values; value < values + event->value_count; value++) {
         struct map_key key = {(uint64_t)event->process, (uint64_t)event->name << 32 | value->key,
-                              event->detail};
+                              event->counter_id};
         uint32_t counter = chrome_find_counter(self, key);
         if (counter == NO_INDEX)
             counter = chrome_add_counter(self, key,
@@ -216,19 +210,19 @@ void chrome_add_timed(struct chrome_reader *self, const struct trace_event *even
 {
     switch (event->phase) {
     case 'X':
-        add_complete(self, event);
+        add_complete(self, event, values);
         break;
     case 'B':
     case 'E':
-        add_edge(self, event, FORM_SLICE, thread_key(event), event->phase == 'B');
+        add_edge(self, event, values, FORM_SLICE, thread_key(event), event->phase == 'B');
         break;
     case 'b':
     case 'e':
-        add_edge(self, event, FORM_ASYNC, id_key(event, NO_ATOM), event->phase == 'b');
+        add_edge(self, event, values, FORM_ASYNC, id_key(event, NO_ATOM), event->phase == 'b');
         break;
     case 'S':
     case 'F':
-        add_edge(self, event, FORM_ASYNC, id_key(event, event->name), event->phase == 'S');
+        add_edge(self, event, values, FORM_ASYNC, id_key(event, event->name), event->phase == 'S');
         break;
     case 's':
     case 't':
@@ -265,45 +259,13 @@ static bool is_drawn_phase(char phase)
     return phase == 'X' || strchr("fsBEbeSFtCiIRnTp", phase);
 }
 
-static void look_for_dialect(struct chrome_reader *self, const struct trace_event *event,
-                             const struct event_value *values)
-{
-    static const struct dialect *const dialects[] = {&sagemaker_dialect, &horovod_dialect,
-                                                     &timeline_dialect,  &xprof_dialect,
-                                                     &recording_dialect, &export_dialect};
-    if (self->is_kineto || (self->dialect && self->dialect != &sagemaker_dialect))
-        return;
-    for (size_t i = 0; i < COUNT_OF(dialects); i++) {
-        if (dialects[i]->recognises(self, event, values)) {
-            self->dialect = dialects[i];
-            self->reader.facts.format = atom_from(dialects[i]->name);
-            return;
-        }
-    }
-}
-
-/* Afterwards, only a dialect's step markers have noted args. */
-static void adjust(struct chrome_reader *self, struct trace_event *event,
-                   const struct event_value *values)
-{
-    double step = self->dialect && self->dialect != &export_dialect
-                      ? value_named(event, values, "step_num")
-                      : NAN;
-    if (fabs(step) < 4e18)
-        event->step = (int64_t)step;
-    else
-        event->flags &= (uint16_t)~EVENT_HAS_NOTED_ARGS;
-    if (self->dialect)
-        self->dialect->adjust(self, event, values);
-}
-
 static void add_event(struct chrome_reader *self, const struct trace_event *event,
                       const struct event_value *values)
 {
     struct trace_event adjusted;
-    if (self->dialect || event->flags & EVENT_HAS_NOTED_ARGS) {
+    if (self->dialect->adjust) {
         adjusted = *event;
-        adjust(self, &adjusted, values);
+        self->dialect->adjust(self, &adjusted, values);
         event = &adjusted;
     }
     self->timed_events++;
@@ -327,9 +289,10 @@ void chrome_add_events(struct chrome_reader *self, const struct event_batch *bat
         if (event->repairs)
             warn_of_repairs(self, event);
         self->phased_events += event->phase != 0;
-        if (event->phase == 'M' || self->timed_events < EVENTS_THAT_TELL_A_DIALECT)
-            look_for_dialect(self, event, values);
-        if (event->phase == 'M' && self->dialect && self->dialect->take_metadata)
+        if (event->phase == 'M' || self->timed_events < EVENTS_THAT_TELL_A_DIALECT ||
+            (event->value_count && !event->category && event->phase == 'X'))
+            chrome_look_for_dialect(self, event, values);
+        if (event->phase == 'M' && self->dialect->take_metadata)
             self->dialect->take_metadata(self, event, values);
         if (event->phase == 'M')
             chrome_note_metadata(self, event, values);

@@ -42,6 +42,11 @@ static struct track_notes *notes_to_write(struct chrome_reader *self, struct map
     return &self->notes.items[index];
 }
 
+struct track_notes *chrome_process_notes(struct chrome_reader *self, int64_t process)
+{
+    return notes_to_write(self, process_key(process));
+}
+
 static struct track_notes notes_on(const struct chrome_reader *self, struct map_key key)
 {
     uint32_t index = map_get(&self->notes_index, key);
@@ -51,6 +56,11 @@ static struct track_notes notes_on(const struct chrome_reader *self, struct map_
 atom chrome_process_name(const struct chrome_reader *self, int64_t process)
 {
     return notes_on(self, process_key(process)).name;
+}
+
+atom chrome_process_labels(const struct chrome_reader *self, int64_t process)
+{
+    return notes_on(self, process_key(process)).labels;
 }
 
 atom chrome_thread_name(const struct chrome_reader *self, int64_t process, int64_t thread)
@@ -117,7 +127,11 @@ static atom device_name(const struct track *track, struct track_notes process)
         return NO_ATOM;
     if (strchr(label, ' ') && isdigit((unsigned char)label[strlen(label) - 1]))
         return process.labels;
-    return spell_id(atom_text(process.device_family), track->process);
+    const char *family = atom_text(process.device_family);
+    const char *text = atom_text(id_text(track->process));
+    if (merged_plain_id(text) != text)
+        return atom_printf("%s %s", family, merged_plain_id(text));
+    return spell_id(family, process.has_first_id ? process.first_id : track->process);
 }
 
 static atom thread_name(const struct chrome_reader *self, const struct track *track,
@@ -154,7 +168,9 @@ void chrome_describe(const struct reader *reader, struct draft *draft)
         track->thread_order = order_of(thread, track->thread);
         if (self->is_kineto && !track->device && strcmp(atom_text(track->name), "main") == 0)
             track->thread_order = INT64_MIN;
-        if (self->dialect && self->dialect->describe)
+        if (self->dialect->describe)
             self->dialect->describe(self, track);
     }
+    if (self->is_kineto)
+        lightning_set_steps_apart(draft);
 }

@@ -3,6 +3,7 @@
 #include <proftop/base/decimal.h>
 #include <proftop/base/hash.h>
 
+#include <assert.h>
 #include <math.h>
 
 int64_t unusual_track_id(struct json_value value)
@@ -34,25 +35,38 @@ void take_unusual_field(struct event_fields *fields, struct json_value key, stru
     }
 }
 
-void take_message_size(struct event_fields *fields)
+void arg_filter_add(struct arg_filter *filter, const struct wanted_arg *args)
 {
-    static const struct {
-        const char *name;
-        int size;
-    } types[] = {{"Float", 4}, {"Half", 2},  {"BFloat16", 2}, {"Double", 8}, {"Long", 8},
-                 {"Int", 4},   {"Short", 2}, {"Byte", 1},     {"Char", 1},   {"Bool", 1}};
-    for (size_t i = 0; i < COUNT_OF(types); i++)
-        if (json_is(fields->element_type, types[i].name))
-            fields->event.bytes = fields->elements * types[i].size;
+    for (; args->key; args++) {
+        size_t length = strlen(args->key);
+        assert(length && length < 64 && filter->count < COUNT_OF(filter->entries));
+        filter->lengths[(uint8_t)*args->key] |= UINT64_C(1) << length;
+        filter->entries[filter->count++] =
+            (struct filter_entry){*args, length, atom_from(args->key)};
+    }
 }
 
-void take_values(struct event_fields *fields, struct event_batch *batch)
+void take_wanted_value(struct event_fields *fields, const struct filter_entry *entry,
+                       struct json_value value)
+{
+    struct event_value taken = {entry->key, NO_ATOM, NAN};
+    if (entry->arg.form == ARG_TEXT)
+        taken.text = json_atom(value);
+    else if (!json_number(value, &taken.number))
+        return;
+    vector_push(&fields->batch->values, taken);
+    fields->event.value_count++;
+}
+
+void take_all_values(struct event_fields *fields)
 {
     struct trace_event *event = &fields->event;
+    struct event_batch *batch = fields->batch;
     struct json_value key, value;
-    if (event->phase == 'C')
-        event->detail = fields->id.text ? json_atom(fields->id) : NO_ATOM;
-    event->first_value = (uint32_t)batch->values.count;
+    if (event->phase == 'C' && fields->id.text)
+        event->counter_id = json_atom(fields->id);
+    batch->values.count = event->first_value;
+    event->value_count = 0;
     for (const char *cursor = NULL; json_next_member(fields->args, &cursor, &key, &value);) {
         double number = NAN;
         bool is_unknown = event->phase == 'C' && json_is(value, "null");

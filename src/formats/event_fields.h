@@ -6,14 +6,17 @@
 
 struct event_fields {
     struct trace_event event;
-    struct json_value args, id, element_type;
-    int64_t elements; /* of a collective's message */
+    struct json_value args, id;
+    const struct arg_filter *filter;
+    struct event_batch *batch; /* that takes its values */
 };
 
 int64_t unusual_track_id(struct json_value value);
 void take_unusual_field(struct event_fields *fields, struct json_value key,
                         struct json_value value);
-void take_message_size(struct event_fields *fields);
-void take_values(struct event_fields *fields, struct event_batch *batch);
+void take_wanted_value(struct event_fields *fields, const struct filter_entry *entry,
+                       struct json_value value);
+/* In place of the wanted ones. */
+void take_all_values(struct event_fields *fields);
 
 extern const struct scanner portable_scanner, sse2_scanner, avx2_scanner, neon_scanner;

@@ -47,44 +47,55 @@ HOT const char *scan_usual_key(struct scan *scan, const char *at, struct json_va
     return scan_key(scan, at, key);
 }
 
-HOT const char *scan_usual_arg_key(struct scan *scan, const char *at, struct json_value *key)
+HOT const struct filter_entry *wanted_entry(const struct arg_filter *filter, struct json_value key)
 {
-    TRY_KEY("External id")
-    TRY_KEY("Ev Idx")
-    TRY_KEY("correlation")
-    return scan_key(scan, at, key);
+    if (key.length >= 64 || !(filter->lengths[(uint8_t)*key.text] >> key.length & 1))
+        return NULL;
+    for (const struct filter_entry *entry = filter->entries;
+         entry < filter->entries + filter->count; entry++)
+        if (entry->length == key.length && *entry->arg.key == *key.text &&
+            memcmp(entry->arg.key, key.text, key.length) == 0)
+            return entry;
+    return NULL;
 }
 
-/* Picks out the few args that analysis needs; the rest stay in the file. */
-HOT const char *scan_args(struct scan *scan, const char *at, struct event_fields *fields)
+HOT void take_wanted_arg(struct event_fields *fields, const struct filter_entry *entry,
+                         struct json_value value)
 {
     struct trace_event *event = &fields->event;
+    switch (entry->arg.form) {
+    case ARG_CORRELATION:
+        if (digits_to_integer(value.text, value.length, &event->correlation))
+            event->flags |= EVENT_HAS_CORRELATION;
+        break;
+    case ARG_BYTES:
+        digits_to_integer(value.text, value.length, &event->bytes);
+        break;
+    case ARG_SHAPES:
+        event->shapes = atom_from_bytes(value.text, value.length);
+        break;
+    case ARG_TYPES:
+        event->types = atom_from_bytes(value.text, value.length);
+        break;
+    default:
+        if (entry->arg.form != ARG_QUOTED_NUMBER || value.kind == JSON_STRING)
+            take_wanted_value(fields, entry, value);
+    }
+}
+
+HOT const char *scan_args(struct scan *scan, const char *at, struct event_fields *fields)
+{
     const char *start = at;
-    for (at = skip_space(at + 1); *at != '}'; event->flags |= EVENT_HAS_ARGS) {
+    for (at = skip_space(at + 1); *at != '}'; fields->event.flags |= EVENT_HAS_ARGS) {
         struct json_value key, value;
-        at = scan_usual_arg_key(scan, at, &key);
+        at = scan_key(scan, at, &key);
         at = at ? scan_value(scan, at, false, &value) : NULL;
         at = at ? scan_separator(scan, at, '}') : NULL;
         if (!at)
             return NULL;
-        if (KEY_IS(key, "correlation") || KEY_IS(key, "correlation_id")) {
-            if (digits_to_integer(value.text, value.length, &event->correlation))
-                event->flags |= EVENT_HAS_CORRELATION;
-        } else if (KEY_IS(key, "Input Dims") || KEY_IS(key, "Input dims") ||
-                   KEY_IS(key, "Process Group Name")) {
-            event->detail = atom_from_bytes(value.text, value.length);
-        } else if (KEY_IS(key, "In msg nelems")) {
-            digits_to_integer(value.text, value.length, &fields->elements);
-        } else if (KEY_IS(key, "dtype")) {
-            fields->element_type = value;
-        } else if (KEY_IS(key, "bytes")) {
-            digits_to_integer(value.text, value.length, &event->bytes);
-        } else if (KEY_IS(key, "proftop_amount")) {
-            fields->elements = 0; /* or a message's size would pass for device time */
-            digits_to_integer(value.text, value.length, &event->bytes);
-        } else if (KEY_IS(key, "step_num") || KEY_IS(key, "thread_id")) {
-            event->flags |= EVENT_HAS_NOTED_ARGS;
-        }
+        const struct filter_entry *entry = wanted_entry(fields->filter, key);
+        if (entry)
+            take_wanted_arg(fields, entry, value);
     }
     fields->args = (struct json_value){start, (size_t)(at + 1 - start), JSON_OBJECT};
     return at + 1;
@@ -142,6 +153,7 @@ HOT const char *scan_fields(struct scan *scan, const char *at, struct event_fiel
 }
 
 static SCANNING enum scan_result scan_event(const char **cursor, const char *end, uint64_t offset,
+                                            const struct arg_filter *filter,
                                             struct event_batch *batch)
 {
     struct scan scan = {.end = end};
@@ -151,16 +163,18 @@ static SCANNING enum scan_result scan_event(const char **cursor, const char *end
     struct event_fields fields;
     fields.event = blank;
     fields.event.offset = offset;
-    fields.args = fields.id = fields.element_type = (struct json_value){0};
-    fields.elements = 0;
+    fields.event.first_value = (uint32_t)batch->values.count;
+    fields.args = fields.id = (struct json_value){0};
+    fields.filter = filter;
+    fields.batch = batch;
     const char *after = scan_fields(&scan, *cursor, &fields);
-    if (!after)
+    if (!after) {
+        batch->values.count = fields.event.first_value;
         return scan_failure(&scan);
-    if (fields.elements && !fields.event.bytes)
-        take_message_size(&fields);
+    }
     char phase = fields.event.phase;
-    if (phase == 'C' || phase == 'M' || phase == 'i' || fields.event.flags & EVENT_HAS_NOTED_ARGS)
-        take_values(&fields, batch);
+    if (phase == 'C' || phase == 'M' || phase == 'i')
+        take_all_values(&fields);
     fields.event.repairs = (uint8_t)scan.repairs;
     vector_push(&batch->events, fields.event);
     *cursor = after;

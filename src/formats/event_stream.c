@@ -64,11 +64,12 @@ static bool must_wait(const struct event_stream *stream, struct cursor cursor,
 
 /* An object counts as an event, outside a list, only if it has a phase and a time or is metadata.
  */
-static enum scan_result scan_sure_event(const struct scanner *scanner, struct cursor *cursor,
+static enum scan_result scan_sure_event(const struct scanner *scanner,
+                                        const struct arg_filter *filter, struct cursor *cursor,
                                         uint64_t offset, struct event_batch *batch)
 {
     const char *at = cursor->at;
-    enum scan_result result = scanner->scan_event(&at, cursor->end, offset, batch);
+    enum scan_result result = scanner->scan_event(&at, cursor->end, offset, filter, batch);
     if (result != SCAN_DONE)
         return result;
     const struct trace_event *event = vector_last(&batch->events);
@@ -83,8 +84,8 @@ static enum scan_result scan_sure_event(const struct scanner *scanner, struct cu
 
 static enum scan_result try_event(struct event_stream *stream, struct cursor *cursor)
 {
-    enum scan_result result =
-        scan_sure_event(stream->scanner, cursor, offset_of(stream, cursor->at), &stream->batch);
+    enum scan_result result = scan_sure_event(stream->scanner, stream->filter, cursor,
+                                              offset_of(stream, cursor->at), &stream->batch);
     if (result == SCAN_DONE) {
         stream->place = IN_LIST;
         stream->found_list = true;
@@ -161,7 +162,7 @@ static bool step_in_list(struct event_stream *stream, struct cursor *cursor)
     if (*cursor->at != '{')
         return start_seeking(stream, cursor, DAMAGED);
     enum scan_result result = stream->scanner->scan_event(
-        &cursor->at, cursor->end, offset_of(stream, cursor->at), &stream->batch);
+        &cursor->at, cursor->end, offset_of(stream, cursor->at), stream->filter, &stream->batch);
     if (result == SCAN_DONE)
         return true;
     if (must_wait(stream, *cursor, result))
@@ -298,8 +299,8 @@ void event_stream_free(struct event_stream *stream)
     event_batch_free(&stream->batch);
 }
 
-void event_stream_prescan(const struct scanner *scanner, const struct buffer *block,
-                          uint64_t offset, struct prescan *prescan)
+void event_stream_prescan(const struct scanner *scanner, const struct arg_filter *filter,
+                          const struct buffer *block, uint64_t offset, struct prescan *prescan)
 {
     enum { USUAL_EVENT_BYTES = 160 };
     const char *text = buffer_text(block);
@@ -311,7 +312,7 @@ void event_stream_prescan(const struct scanner *scanner, const struct buffer *bl
         if (!cursor.at || guesses++ == MOST_GUESSES)
             return;
         prescan->first = (size_t)(cursor.at - text);
-        if (scan_sure_event(scanner, &cursor, offset + prescan->first, &prescan->batch) ==
+        if (scan_sure_event(scanner, filter, &cursor, offset + prescan->first, &prescan->batch) ==
             SCAN_DONE)
             break;
     }
@@ -319,6 +320,6 @@ void event_stream_prescan(const struct scanner *scanner, const struct buffer *bl
         cursor.at = skip_commas(cursor.at);
         prescan->stop = (size_t)(cursor.at - text);
     } while (*cursor.at == '{' &&
-             scanner->scan_event(&cursor.at, cursor.end, offset + prescan->stop, &prescan->batch) ==
-                 SCAN_DONE);
+             scanner->scan_event(&cursor.at, cursor.end, offset + prescan->stop, filter,
+                                 &prescan->batch) == SCAN_DONE);
 }

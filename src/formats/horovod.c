@@ -1,5 +1,6 @@
 /* Horovod's timeline: a process per tensor, each collective a negotiation and then a transfer. */
 #include "chrome.h"
+#include "known_names.h"
 
 #include <proftop/base/decimal.h>
 #include <proftop/base/text.h>
@@ -40,28 +41,35 @@ static void adjust(struct chrome_reader *self, struct trace_event *event,
 }
 
 static void interpret(struct chrome_reader *self, const struct trace_event *event,
-                      struct meaning *meaning)
+                      const struct event_value *values, struct meaning *meaning)
 {
     struct op *op = &meaning->op;
     const char *name = atom_text(op->name);
-    (void)self;
+    (void)self, (void)values;
     if (event->phase == 'X') {
+        int64_t rank;
         op->side = SIDE_NONE;
-        op->role = digits_to_integer(name, strlen(name), &op->number) ? ROLE_ARRIVAL : ROLE_MARKER;
-        op->label = op->row_label =
-            op->role == ROLE_ARRIVAL ? atom_printf("rank %s is ready", name) : op->name;
+        op->role = ROLE_MARKER;
+        if (digits_to_integer(name, strlen(name), &rank) && rank >= 0 && rank <= INT32_MAX) {
+            op->role = ROLE_ARRIVAL;
+            op->arriving_rank = (int32_t)rank;
+            op->label = op->row_label = atom_printf("rank %s is ready", name);
+        }
         return;
     }
-    op->repeats = true;
-    op->role = starts_with(name, "NEGOTIATE_") || starts_with(name, "WAIT_FOR") ||
-                       strcmp(name, "QUEUE") == 0
-                   ? ROLE_SYNC
-               : is_collective(name)         ? ROLE_COMMUNICATION
-               : starts_with(name, "MEMCPY") ? ROLE_COPY
-                                             : ROLE_OPERATOR;
-    op->category = atom_from(op->role == ROLE_SYNC            ? "waiting"
-                             : op->role == ROLE_COMMUNICATION ? "transfer"
-                                                              : "preparing");
+    op->traits |= TRAIT(REPEATS);
+    op->category = atom_from("preparing");
+    if (starts_with(name, "NEGOTIATE_") || starts_with(name, "WAIT_FOR") ||
+        strcmp(name, "QUEUE") == 0) {
+        op->role = ROLE_SYNC;
+        op->category = atom_from("waiting");
+    } else if (is_collective(name)) {
+        op->role = ROLE_COMMUNICATION;
+        op->collective.kind = collective_kind_in(name);
+        op->category = atom_from("transfer");
+    } else if (starts_with(name, "MEMCPY")) {
+        op->role = ROLE_COPY;
+    }
 }
 
 static void describe(const struct chrome_reader *self, struct track *track)

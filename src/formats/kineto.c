@@ -1,5 +1,6 @@
 /* The dialect of PyTorch's profiler, Kineto, from 2021 on. */
 #include "chrome.h"
+#include "known_names.h"
 
 #include <proftop/base/decimal.h>
 #include <proftop/base/text.h>
@@ -26,6 +27,7 @@ static const struct category {
     {"xpu_driver", TRACK_THREAD, ROLE_LAUNCH, ""},
     {"privateuse1_runtime", TRACK_THREAD, ROLE_LAUNCH, ""},
     {"privateuse1_driver", TRACK_THREAD, ROLE_LAUNCH, ""},
+    {"glow_runtime", TRACK_THREAD, ROLE_LAUNCH, ""},
     {"hpu_op", TRACK_THREAD, ROLE_OPERATOR, ""},
     {"python_function", TRACK_PYTHON, ROLE_PYTHON, ""},
     {"kernel", TRACK_STREAM, ROLE_COMPUTE, "GPU"},
@@ -39,6 +41,12 @@ static const struct category {
     {"cuda_sync", TRACK_NOTES, ROLE_SYNC, "GPU"},
     {"cuda_event", TRACK_NOTES, ROLE_SYNC, "GPU"},
     {"cuda_profiler_range", TRACK_NOTES, ROLE_MARKER, "GPU"},
+    {"xpu_sync", TRACK_NOTES, ROLE_SYNC, "GPU"},
+    {"xpu_scope_profiler", TRACK_NOTES, ROLE_MARKER, "GPU"},
+    {"mtia_insight", TRACK_NOTES, ROLE_MARKER, "MTIA"},
+    {"mtia_counters", TRACK_NOTES, ROLE_MARKER, "MTIA"},
+    {"hardware_counters", TRACK_NOTES, ROLE_MARKER, ""},
+    {"external_correlation", TRACK_NOTES, ROLE_MARKER, ""},
     {"overhead", TRACK_NOTES, ROLE_MARKER, ""},
 };
 
@@ -48,6 +56,7 @@ static const char BACKWARD_PREFIX[] = "autograd::engine::evaluate_function: ";
 /* WORKER.TIME.pt.trace.json, where TIME is in ns, or in ms in 2021. */
 static void read_file_name(struct file_facts *facts, const char *path)
 {
+    facts->rank = rank_in_path(path);
     const char *name = base_name(path);
     const char *suffix = strstr(name, ".pt.trace.json");
     const char *dot = suffix ? memrchr(name, '.', (size_t)(suffix - name)) : NULL;
@@ -62,13 +71,14 @@ static void read_file_name(struct file_facts *facts, const char *path)
     const char *pid = memrchr(name, '_', (size_t)(dot - name));
     if (pid && pid + 2 < dot && pid + 1 + strspn(pid + 1, "0123456789") == dot)
         facts->host = atom_from_bytes(name, (size_t)(pid - name));
+    lightning_read_worker(facts);
 }
 
 void kineto_start(struct chrome_reader *self, const char *path)
 {
     self->kineto = (struct kineto_names){
         .memory = atom_from("[memory]"),
-
+        .gradient_flow = atom_from("fwdbwd"),
         .launch_flows = {atom_from("ac2g"), atom_from("async_gpu"), atom_from("async_cpu_to_gpu")},
         .old_flow = atom_from("async"),
         .launch = atom_from("launch"),
@@ -122,17 +132,16 @@ static void interpret_device_work(struct meaning *meaning, const char *name)
 {
     struct op *op = &meaning->op;
     op->side = SIDE_DEVICE;
-    if (op->role == ROLE_COPY)
-        return;
-    if (strcmp(atom_text(meaning->device_family), "MTIA") != 0) {
+    if (op->role == ROLE_COPY) {
+        op_make_copy(op);
+    } else if (strcmp(atom_text(meaning->device_family), "MTIA") != 0) {
         op_make_kernel(op);
-        SWAP(op->group, op->shape);
     } else if (starts_with(name, "event_wait") || starts_with(name, "event_record")) {
         op->side = SIDE_NONE;
         op->role = ROLE_SYNC;
         meaning->track_kind = TRACK_NOTES;
     } else if (starts_with(name, "dma_request")) {
-        op->role = ROLE_COPY;
+        op_make_copy(op);
     }
 }
 
@@ -140,64 +149,93 @@ static void interpret_host_op(struct meaning *meaning, const char *name)
 {
     struct op *op = &meaning->op;
     const char *after_hash = strchr(name, '#') ? strchr(name, '#') + 1 : name;
-    op->merges_with_parent = true;
-    op->is_warm_up = strstr(name, "(dynamo_timed)") || starts_with(name, "_compile.") ||
-                     starts_with(name, "cudnnFind") || strstr(name, "autotune");
-    op->phase = starts_with(name, "Optimizer.")      ? PHASE_OPTIMIZER
-                : starts_with(name, BACKWARD_PREFIX) ? PHASE_BACKWARD
-                                                     : NO_PHASE;
-    op->owns_all_launches = op->role == ROLE_ANNOTATION;
-    op->starts_a_kernel =
-        op->role == ROLE_LAUNCH && strstr(name, "Launch") && strstr(name, "Kernel");
-    if (starts_with(name, STEP_PREFIX) &&
-        digits_to_integer(after_hash, strlen(after_hash), &op->number)) {
-        op_make_step(op, op->number, NO_ATOM);
-        op->row_name = op->row_label = atom_from("ProfilerStep*");
+    op->traits |= TRAIT(MERGES_WITH_PARENT);
+    if (op->role == ROLE_ANNOTATION)
+        op->traits |= TRAIT(OWNS_ALL_LAUNCHES);
+    if (op->role == ROLE_LAUNCH)
+        recognise_runtime_call(op);
+    else
+        recognise_pytorch_range(op);
 
+    if (starts_with(name, STEP_PREFIX) &&
+        digits_to_integer(after_hash, strlen(after_hash), &op->step_number)) {
+        op_make_step(op, op->step_number, NO_ATOM);
+        op->row_name = op->row_label = atom_from("ProfilerStep*");
         meaning->thread_name = atom_from("main");
-    } else if (starts_with(name, "enumerate(Data")) {
-        op->role = ROLE_INPUT;
-        if (starts_with(name, "enumerate(DataLoader)") && strstr(name, "__next__"))
-            op->label = op->row_label = atom_from("DataLoader.__next__");
+    } else if (matches_wildcard("enumerate(DataLoader)*__next__*", name)) {
+        op->label = op->row_label = atom_from("DataLoader.__next__");
     } else if (starts_with(name, "Optimizer.")) {
-        op->role = ROLE_ANNOTATION;
         op->label = op->row_label = atom_from(after_hash);
     } else if (starts_with(name, BACKWARD_PREFIX)) {
         op->label = op->row_label = atom_printf("autograd: %s", name + strlen(BACKWARD_PREFIX));
         meaning->thread_name = atom_from("backward");
     } else if (strcmp(name, "torch::autograd::AccumulateGrad") == 0) {
         meaning->thread_name = atom_from("backward");
-    } else if (starts_with(name, "gloo:") || starts_with(name, "nccl:")) {
-        op->role = ROLE_COMMUNICATION;
-        meaning->thread_name = atom_from(*name == 'g' ? "gloo" : "");
-    } else if (op->role == ROLE_LAUNCH && strstr(name, "Synchronize")) {
-        op->role = ROLE_SYNC;
+    } else if (starts_with(name, "gloo:")) {
+        meaning->thread_name = atom_from("gloo");
     }
 }
 
-bool kineto_interpret(struct meaning *meaning)
+static const struct category *category_named(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(categories); i++)
+        if (strcasecmp(categories[i].name, name) == 0)
+            return &categories[i];
+    return NULL;
+}
+
+static void interpret(struct chrome_reader *self, const struct trace_event *event,
+                      const struct event_value *values, struct meaning *meaning)
 {
     struct op *op = &meaning->op;
-    const char *name = atom_text(op->name), *category_name = atom_text(op->category);
-    if (strcasecmp(category_name, "Trace") == 0 && strstr(name, " Profiler")) {
-        meaning->spans_recording = true;
-        return true;
+    const char *name = atom_text(op->name);
+    const struct category *category = category_named(atom_text(op->category));
+    op->inputs.shapes = spell_shapes(atom_text(event->shapes));
+    meaning->spans_recording =
+        strcasecmp(atom_text(op->category), "Trace") == 0 && strstr(name, " Profiler");
+    if (category || meaning->spans_recording) {
+        self->is_kineto = true;
+        if (self->dialect == &kineto_dialect)
+            self->reader.facts.format = atom_from(kineto_dialect.name);
     }
-    const struct category *category = categories;
-    while (strcasecmp(category->name, category_name) != 0)
-        if (++category == categories + COUNT_OF(categories))
-            return false;
+    if (!category)
+        return;
     op->role = category->role;
     meaning->track_kind = category->track_kind;
     meaning->device_family = atom_from(category->device_family);
-    if (category->track_kind == TRACK_STREAM)
+    if (category->track_kind == TRACK_STREAM) {
         interpret_device_work(meaning, name);
-    else if (category->track_kind == TRACK_THREAD)
+    } else if (category->track_kind == TRACK_THREAD) {
         interpret_host_op(meaning, name);
-    else
-        op->side = category->track_kind == TRACK_PYTHON ? SIDE_PYTHON : SIDE_NONE;
-    return true;
+    } else if (category->track_kind == TRACK_PYTHON) {
+        op->side = SIDE_PYTHON;
+        recognise_pytorch_frame(op);
+    } else {
+        op->side = SIDE_NONE;
+        recognise_profiler_overhead(op);
+    }
+    kineto_read_args(event, values, op);
 }
+
+/* Each GPU's counters have the same names, in a process called "GPU 0 Counters". */
+static void describe_counter(const struct chrome_reader *self, struct counter *counter)
+{
+    const char *process = merged_plain_id(atom_text(id_text(counter->process)));
+    (void)self;
+    if (matches_wildcard("GPU * Counters", process))
+        counter->name = atom_printf("gpu.%ld.%s", strtol(process + strlen("GPU "), NULL, 10),
+                                    atom_text(counter->name));
+}
+
+const struct dialect kineto_dialect = {.name = "pytorch",
+                                       .interpret = interpret,
+                                       .finish = merged_split,
+                                       .describe_counter = describe_counter,
+                                       .take_metadata = merged_note_metadata,
+                                       .args = kineto_args,
+                                       .variant = kineto_variant,
+                                       .take_slice = kineto_take_slice,
+                                       .builds_on_kineto = true};
 
 static atom pool_name(int type, int id, bool accumulates)
 {
@@ -220,7 +258,8 @@ static bool add_memory_reading(struct chrome_reader *self, const struct trace_ev
     double value = isnan(total) ? value_named(event, values, "Bytes") : total;
     if (!(fabs(type) < 1e6 && fabs(id) < 1e6) || !isfinite(value))
         return false;
-    struct map_key key = {(uint64_t)(int64_t)type, (uint64_t)(int64_t)id,
+    struct map_key key = {(uint64_t)event->process,
+                          (uint64_t)((int64_t)type * (1 << 21) + (int64_t)id),
                           isnan(total) ? UINT64_MAX - 1 : UINT64_MAX};
     uint32_t counter = chrome_find_counter(self, key);
     if (counter == NO_INDEX)
@@ -228,6 +267,8 @@ static bool add_memory_reading(struct chrome_reader *self, const struct trace_ev
             chrome_add_counter(self, key,
                                (struct counter){.name = pool_name((int)type, (int)id, isnan(total)),
                                                 .unit = atom_from("B"),
+                                                .process = event->process,
+                                                .is_a_pool = true,
                                                 .accumulates = isnan(total)});
     draft_add_reading(&self->reader.draft, counter, (struct reading){event->time, value});
     return true;

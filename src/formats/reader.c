@@ -1,12 +1,12 @@
 #include "reader.h"
 
-#include <proftop/base/cpp_name.h>
 #include <proftop/base/hash.h>
 #include <proftop/base/limits.h>
 #include <proftop/base/text.h>
 
+#include <ctype.h>
 #include <inttypes.h>
-#include <strings.h>
+#include <string.h>
 
 void *reader_create(const struct format *format, size_t size)
 {
@@ -45,31 +45,61 @@ struct op op_named(atom name, atom category)
 void op_make_step(struct op *op, int64_t number, atom mode)
 {
     op->role = ROLE_STEP;
-    op->number = number;
+    op->step_number = number;
     op->mode = mode;
     op->label = atom_printf("%s %" PRId64, mode ? atom_text(mode) : "step", number);
-    op->owns_all_launches = true;
+    op->traits |= TRAIT(OWNS_ALL_LAUNCHES);
 }
 
-void op_make_kernel(struct op *op)
+/* The number at `text`, after one separator, if no letter goes on from it. */
+static int64_t number_after(const char *text)
 {
-    const char *name = atom_text(op->name);
-    struct buffer label = {0};
-    cpp_name_shorten(&label, name);
-    bool is_collective = strncasecmp(label.data, "nccl", 4) == 0 ||
-                         strncasecmp(label.data, "rccl", 4) == 0 ||
-                         starts_with(label.data, "mscclKernel") || strstr(name, "ncclKernel");
-    op->side = SIDE_DEVICE;
-    op->role = is_collective ? ROLE_COMMUNICATION : ROLE_COMPUTE;
-    op->label = op->row_label = atom_from(label.data);
-    op->is_warm_up = strstr(name, "redzone_checker");
-    buffer_free(&label);
+    text += *text == '-' || *text == '_';
+    size_t digits = strspn(text, "0123456789");
+    return digits && digits < 8 && !isalpha((unsigned char)text[digits]) ? strtoll(text, NULL, 10)
+                                                                         : NO_RANK;
+}
+
+/* Other things have ranks too, and a local rank repeats on every host. */
+static bool is_another_rank(const char *name, const char *word)
+{
+    static const char *const qualifiers[] = {"lora", "low", "local", "node", "dp", "tp", "pp"};
+    if (word > name && isalpha((unsigned char)word[-1]))
+        return true;
+    for (size_t i = 0; i < COUNT_OF(qualifiers); i++) {
+        size_t length = strlen(qualifiers[i]) + 1;
+        if ((size_t)(word - name) >= length &&
+            strncasecmp(word - length, qualifiers[i], length - 1) == 0)
+            return true;
+    }
+    return false;
+}
+
+int64_t rank_in_path(const char *path)
+{
+    const char *name = base_name(path);
+    for (const char *word = name; (word = strcasestr(word, "rank")); word++)
+        if (!is_another_rank(name, word) && number_after(word + strlen("rank")) != NO_RANK)
+            return number_after(word + strlen("rank"));
+
+    /* SGLang's TP rank is the whole of it only where no other is given. */
+    const char *shard = strstr(name, "-TP-");
+    if (shard && !strstr(name, "-DP-") && !strstr(name, "-PP-"))
+        return number_after(shard + strlen("-TP"));
+
+    const char *folder = name - (name > path);
+    while (folder > path && folder[-1] != '/')
+        folder--;
+    if (!starts_with(folder, "rank") || folder == name)
+        return NO_RANK;
+    const char *number = folder + strlen("rank");
+    return number[strspn(number, "-_0123456789")] == '/' ? number_after(number) : NO_RANK;
 }
 
 void reader_fit_names(struct reader *reader, struct op *op)
 {
     atom *names[] = {&op->name,      &op->row_name, &op->label,
-                     &op->row_label, &op->category, &op->shape};
+                     &op->row_label, &op->category, &op->inputs.shapes};
     bool was_cut = false;
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         const char *text = atom_text(*names[i]);
@@ -122,7 +152,7 @@ uint32_t reader_op(struct reader *reader, const struct op *op)
     uint64_t costs = (uint64_t)load_u32((const char *)&op->flops) << 32 |
                      load_u32((const char *)&op->bytes_accessed);
     struct map_key key = {(uint64_t)op->name << 32 | op->category, kind,
-                          (uint64_t)op->number ^ costs};
+                          (uint64_t)op->step_number ^ costs};
     op_list *ops = &reader->draft.ops;
     size_t known = ops->count;
     struct op *found = keyed_item(ops, &reader->ops, key, *op);

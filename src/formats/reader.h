@@ -15,8 +15,8 @@ void reader_lose(struct reader *reader, uint64_t offset, const char *message);
 /* A plain host op. */
 struct op op_named(atom name, atom category);
 void op_make_step(struct op *op, int64_t number, atom mode);
-/* Gives a kernel its short label, and its role by the name. */
-void op_make_kernel(struct op *op);
+/* The rank that a trace's name or folder gives, as in trace-rank-1.json; or NO_RANK. */
+int64_t rank_in_path(const char *path);
 
 /* Cuts what is past the limit, with a warning. */
 void reader_fit_names(struct reader *reader, struct op *op);

@@ -65,8 +65,12 @@ static void adjust(struct chrome_reader *self, struct trace_event *event,
     bool by_thread = fabs(thread) < 4e18 && !starts_with(atom_text(event->category), DEVICE);
     event->thread = by_thread ? (int64_t)thread : FIRST_TEXT_ID + event->category;
     event->process = 0;
-    if (!starts_with(atom_text(event->name), STEP))
-        event->flags &= (uint16_t)~EVENT_HAS_NOTED_ARGS;
+}
+
+/* Other events give the step that they are in. */
+static uint64_t variant(const struct trace_event *event, const struct event_value *values)
+{
+    return starts_with(atom_text(event->name), STEP) ? variant_by_step_number(event, values) : 0;
 }
 
 static atom mode_named(const char *name)
@@ -78,16 +82,17 @@ static atom mode_named(const char *name)
 }
 
 static void interpret(struct chrome_reader *self, const struct trace_event *event,
-                      struct meaning *meaning)
+                      const struct event_value *values, struct meaning *meaning)
 {
     struct op *op = &meaning->op;
     const char *name = atom_text(op->name), *category = atom_text(op->category);
-    (void)self, (void)event;
-    if (meaning->has_step) {
-        op_make_step(op, op->number, mode_named(name + strlen(STEP)));
+    int64_t step;
+    (void)self;
+    if (starts_with(name, STEP) && integer_named(event, values, "step_num", &step)) {
+        op_make_step(op, step, mode_named(name + strlen(STEP)));
     } else if (strcmp(category, "DataIterator") == 0 || strcmp(category, "DataLoaderIter") == 0) {
         op->role = ROLE_INPUT;
-        op->stalls_every_thread = true;
+        op->traits |= TRAIT(STALLS_EVERY_THREAD);
     } else if (starts_with(category, DEVICE)) {
         op->side = SIDE_DEVICE;
         op->role = ROLE_COMPUTE;
@@ -113,4 +118,8 @@ static void describe(const struct chrome_reader *self, struct track *track)
     }
 }
 
-const struct dialect sagemaker_dialect = {"sagemaker", recognises, adjust, interpret, describe};
+static const struct wanted_arg args[] = {
+    {"step_num", ARG_NUMBER}, {"thread_id", ARG_NUMBER}, {NULL}};
+
+const struct dialect sagemaker_dialect = {
+    "sagemaker", recognises, adjust, interpret, describe, .args = args, .variant = variant};

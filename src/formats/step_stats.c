@@ -52,7 +52,7 @@ void step_stats_interpret(struct op *op, enum track_kind kind)
                                                                             : ROLE_COMPUTE;
     } else if (starts_with(name, "IteratorGetNext") || starts_with(name, "QueueDequeue")) {
         op->role = ROLE_INPUT;
-        op->stalls_every_thread = true;
+        op->traits |= op->role == ROLE_INPUT ? TRAIT(STALLS_EVERY_THREAD) : 0;
     }
 }
 

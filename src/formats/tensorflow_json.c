@@ -42,8 +42,9 @@ static void adjust_timeline(struct chrome_reader *self, struct trace_event *even
 }
 
 static void interpret_timeline(struct chrome_reader *self, const struct trace_event *event,
-                               struct meaning *meaning)
+                               const struct event_value *values, struct meaning *meaning)
 {
+    (void)values;
     meaning->track_kind = timeline_track(self, event->process).kind;
     step_stats_interpret(&meaning->op, meaning->track_kind);
 }
@@ -104,17 +105,18 @@ static void adjust_xprof(struct chrome_reader *self, struct trace_event *event,
 }
 
 static void interpret_xprof(struct chrome_reader *self, const struct trace_event *event,
-                            struct meaning *meaning)
+                            const struct event_value *values, struct meaning *meaning)
 {
     enum line_meaning line = line_of(self, event);
-    int64_t step =
-        meaning->has_step ? meaning->op.number : strtoll(atom_text(event->name), NULL, 10);
-    meaning->op = op_named(line == HOST_THREAD ? without_node(event->name) : event->name, NO_ATOM);
+    int64_t step = strtoll(atom_text(event->name), NULL, 10);
+    bool has_step = integer_named(event, values, "step_num", &step);
+    meaning->op = op_named(line == HOST_THREAD ? without_node(event->name) : event->name,
+                           text_named(event, values, "hlo_category"));
     meaning->track_kind = xprof_interpret(&meaning->op, line);
-    if (line == DEVICE_STEPS || (meaning->has_step && line == HOST_THREAD))
+    if (line == DEVICE_STEPS || (has_step && line == HOST_THREAD))
         op_make_step(&meaning->op, step, NO_ATOM);
     else if (meaning->op.role == ROLE_OPERATOR && event->flags & EVENT_HAS_CORRELATION)
-        meaning->op.role = ROLE_LAUNCH;
+        xprof_make_launch(&meaning->op);
 }
 
 static void describe_xprof(const struct chrome_reader *self, struct track *track)
@@ -139,5 +141,11 @@ static void finish_xprof(struct chrome_reader *self)
                     "lost; the .xplane.pb has them all");
 }
 
-const struct dialect xprof_dialect = {"xprof-json",    recognises_xprof, adjust_xprof,
-                                      interpret_xprof, describe_xprof,   finish_xprof};
+static const struct wanted_arg xprof_args[] = {{"correlation_id", ARG_CORRELATION},
+                                               {"step_num", ARG_NUMBER},
+                                               {"hlo_category", ARG_TEXT},
+                                               {NULL}};
+
+const struct dialect xprof_dialect = {
+    "xprof-json",   recognises_xprof, adjust_xprof,       interpret_xprof,
+    describe_xprof, finish_xprof,     .args = xprof_args, .variant = variant_by_step_number};

@@ -18,7 +18,7 @@ bool time_zero_holds_back(struct chrome_reader *self, const struct trace_event *
 {
     struct event_batch *held = &self->time_zero.held;
     /* Horovod, SageMaker and XProf count from the start of the profile. */
-    if (self->dialect || (event->time && event->time < NEAR_ZERO_NS)) {
+    if (!self->dialect->builds_on_kineto || (event->time && event->time < NEAR_ZERO_NS)) {
         release(self);
         return false;
     }

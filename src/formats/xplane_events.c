@@ -196,11 +196,8 @@ static void work_out(struct plane *plane, struct event_kind *kind, enum line_mea
     kind->form = xprof_is_plumbing(atom_text(op.name)) ? PLUMBING
                  : launches                            ? LAUNCH_SLICE
                                                        : PLAIN_SLICE;
-    if (launches && op.role == ROLE_OPERATOR) {
-        op_make_kernel(&op); /* a launch may bear its kernel's name */
-        op.side = SIDE_HOST;
-        op.role = ROLE_LAUNCH;
-    }
+    if (launches && op.role == ROLE_OPERATOR)
+        xprof_make_launch(&op);
     kind->op = kind->form == PLUMBING ? NO_INDEX : reader_op(plane->reader, &op);
 }
 
@@ -239,11 +236,12 @@ static void add_links(struct draft *draft, const struct noted *noted, uint32_t s
                         (struct flow_point){noted->values[end].bits +
                                                 hash_pair((uint64_t)number_of(noted, end + 1), 1),
                                             draft->start[slice], draft->track[slice], slice,
-                                            end == PRODUCER ? FLOW_START : FLOW_FINISH, false});
+                                            end == PRODUCER ? FLOW_START : FLOW_FINISH, LINK_FLOW,
+                                            false});
     const char *size = on_device ? strstr(atom_text(text_of(noted, COPY_DETAILS)), "size:") : NULL;
     if (size)
         vector_push(&draft->sizes,
-                    (struct slice_size){slice, strtoll(size + strlen("size:"), NULL, 10)});
+                    (struct slice_amount){slice, strtoll(size + strlen("size:"), NULL, 10)});
 }
 
 static uint32_t op_or_step(struct reader *reader, const struct event_kind *kind,

@@ -1,22 +1,41 @@
 #include "xprof.h"
 
+#include "known_names.h"
+
 #include <proftop/base/text.h>
 
+#include <ctype.h>
 #include <string.h>
 #include <time.h>
 
+/* "/device:TPU:0", and for its sparse cores " SparseCore 1" or " SparseCore Offload 1" after that.
+ * A plane with no number, such as "/device:CUSTOM:Megascale Trace", is no device. */
 atom xprof_device(const char *plane)
 {
     const char *family = strstr(plane, "/device:");
     family = family ? family + strlen("/device:") : "";
-    if (!starts_with(family, "GPU:") && !starts_with(family, "TPU:"))
+    const char *colon = strchr(family, ':');
+    if (!colon || colon == family || !isdigit((unsigned char)colon[1]) ||
+        starts_with(family, "CPU:"))
         return NO_ATOM;
-    const char *sparse = strstr(family, " SparseCore ");
-    long number = strtol(family + strlen("GPU:"), NULL, 10);
+    long number = strtol(colon + 1, NULL, 10);
+    const char *sparse = strstr(colon, " SparseCore");
     if (sparse)
         return atom_printf("TPU %ld SC %ld", number,
-                           strtol(sparse + strlen(" SparseCore "), NULL, 10));
-    return atom_printf("%.3s %ld", family, number);
+                           strtol(sparse + strcspn(sparse, "0123456789"), NULL, 10));
+    return atom_printf("%.*s %ld", (int)(colon - family), family, number);
+}
+
+/* What XProf works out from the other lines, whatever the device. */
+static bool is_derived(const char *line)
+{
+    static const char *const patterns[] = {
+        "*Modules",     "*Name Scope", "Framework Ops", "TensorFlow*", "Source*",
+        "Launch Stats", "*TraceMe",    "Async *",       "*Steps",      "*Overlay*"};
+    for (size_t i = 0; i < COUNT_OF(patterns); i++)
+        if (matches_wildcard(patterns[i], line))
+            return true;
+    return false;
 }
 
 enum line_meaning xprof_line_meaning(atom device, const char *line)
@@ -25,10 +44,13 @@ enum line_meaning xprof_line_meaning(atom device, const char *line)
         return HOST_THREAD;
     if (strcmp(line, "Steps") == 0)
         return DEVICE_STEPS;
+    if (starts_with(line, "Stream #"))
+        return GPU_STREAM;
     if (starts_with(atom_text(device), "GPU"))
-        return starts_with(line, "Stream #") ? GPU_STREAM : DERIVED_LINE;
-    return strcmp(line, "XLA Ops") == 0 || strcmp(line, "Sparse Core Ops") == 0 ? XLA_OPS
-                                                                                : DERIVED_LINE;
+        return DERIVED_LINE;
+    if (strcmp(line, "XLA Ops") == 0 || strcmp(line, "Sparse Core Ops") == 0)
+        return XLA_OPS;
+    return starts_with(atom_text(device), "TPU") || is_derived(line) ? DERIVED_LINE : XLA_OPS;
 }
 
 /* "14(Compute)" */
@@ -59,46 +81,6 @@ struct track xprof_track(const char *plane, const char *line)
     return track;
 }
 
-static bool starts_with_any(const char *text, const char *const *prefixes)
-{
-    while (*prefixes && !starts_with(text, *prefixes))
-        prefixes++;
-    return *prefixes;
-}
-
-static enum role role_of_hlo(const char *kind)
-{
-    static const char *const collectives[] = {"all-reduce",     "all-gather",  "all-to-all",
-                                              "reduce-scatter", "collective-", "ragged-all-to-all",
-                                              "send",           "recv",        "psum",
-                                              "ppermute",       NULL};
-    static const char *const copies[] = {"copy-start", "copy-done", "infeed", "outfeed",
-                                         "host send",  "host recv", NULL};
-    static const char *const control[] = {"while", "conditional", "call", NULL};
-    return starts_with_any(kind, collectives) ? ROLE_COMMUNICATION
-           : starts_with_any(kind, copies)    ? ROLE_COPY
-           : starts_with_any(kind, control)   ? ROLE_CONTROL
-                                              : ROLE_COMPUTE;
-}
-
-static void interpret_host_op(struct op *op, const char *name)
-{
-    static const char *const compiling[] = {
-        "backend_compile",     "xla_compile",    "XlaCompile", "XLA::TPU run",
-        "PJRT_Client_Compile", "HLO Transforms", "Autotun",    NULL};
-    static const char *const waits[] = {"BlockHostUntil", "cuStreamSynchronize", "cuCtxSynchronize",
-                                        "hipStreamSynchronize", NULL};
-    op->is_warm_up = starts_with_any(name, compiling) || ends_with(name, "::Compile");
-    if (starts_with(name, "IteratorGetNext") && ends_with(name, "::DoCompute")) {
-        op->role = ROLE_INPUT;
-        op->stalls_every_thread = true;
-    } else if (starts_with(name, "end: ")) {
-        op->side = SIDE_NONE;
-    } else if (starts_with_any(name, waits)) {
-        op->role = ROLE_SYNC;
-    }
-}
-
 enum track_kind xprof_interpret(struct op *op, enum line_meaning line)
 {
     const char *name = atom_text(op->name);
@@ -106,25 +88,36 @@ enum track_kind xprof_interpret(struct op *op, enum line_meaning line)
         op->side = SIDE_PYTHON;
         op->role = ROLE_PYTHON;
         op->label = op->row_label = atom_from(name + 1);
+        recognise_xprof_frame(op);
         return TRACK_PYTHON;
     }
     if (line == HOST_THREAD) {
-        interpret_host_op(op, name);
+        op->side = starts_with(name, "end: ") ? SIDE_NONE : SIDE_HOST;
+        recognise_xprof_range(op);
         return TRACK_THREAD;
     }
     if (line == GPU_STREAM) {
         op_make_kernel(op);
-        if (starts_with(name, "Memcpy") || starts_with(name, "Memset") ||
-            starts_with(name, "__amd_rocclr_"))
-            op->role = ROLE_COPY;
         op->category = atom_from(op->role == ROLE_COPY ? "copy" : "kernel");
         return TRACK_STREAM;
     }
+    recognise_xla_op(op);
     op->side = line == XLA_OPS ? SIDE_DEVICE : SIDE_NONE;
-    op->role = role_of_hlo(op->category ? atom_text(op->category) : name);
     if (line != XLA_OPS && op->role != ROLE_COPY)
         op->role = ROLE_ANNOTATION;
     return line == XLA_OPS ? TRACK_STREAM : TRACK_NOTES;
+}
+
+/* A launch may bear its kernel's name. */
+void xprof_make_launch(struct op *op)
+{
+    struct op kernel = *op;
+    op_make_kernel(&kernel);
+    op->label = op->row_label = kernel.label;
+    op->role = ROLE_LAUNCH;
+    recognise_runtime_call(op);
+    /* XLA leaves some kernels out by design, so a launch without one is no sign of a loss. */
+    op->traits &= ~TRAIT(STARTS_A_KERNEL);
 }
 
 bool xprof_is_plumbing(const char *name)
@@ -140,6 +133,8 @@ void xprof_read_path(struct file_facts *facts, const char *path)
     suffix = suffix ? suffix : strstr(name, ".trace.json");
     if (suffix)
         facts->worker = atom_from_bytes(name, (size_t)(suffix - name));
+    facts->repeats_any_worker = starts_with(name, "perfetto_trace");
+    facts->rank = rank_in_path(name);
     if (folder_length(path) >= strlen(DATE) &&
         strptime(name - strlen(DATE), "%Y_%m_%d_%H_%M_%S/", &saved) == name &&
         saved.tm_year > 100 && saved.tm_year < 200)

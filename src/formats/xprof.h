@@ -13,6 +13,8 @@ struct track xprof_track(const char *plane, const char *line);
 /* Refines an op that has its name and, if the profile gives one, its HLO category. Returns the
  * kind of track that it goes on. */
 enum track_kind xprof_interpret(struct op *op, enum line_meaning line);
+/* For a host op that has a correlation id. */
+void xprof_make_launch(struct op *op);
 /* Bookkeeping of the profiler itself. */
 bool xprof_is_plumbing(const char *name);
 /* From .../YYYY_MM_DD_hh_mm_ss/HOST.xplane.pb */

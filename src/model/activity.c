@@ -17,10 +17,10 @@ static bool starts_before(const struct span *a, const struct span *b, const void
 
 DEFINE_SORT(sort_spans, struct span, starts_before)
 
-static void extend_or_push(span_list *spans, struct span span)
+static void extend_or_push(span_list *spans, struct span span, int64_t gap_ns)
 {
     struct span *last = spans->count ? vector_last(spans) : NULL;
-    if (last && last->from <= span.from && span.from <= last->to)
+    if (last && last->from <= span.from && span.from - gap_ns <= last->to)
         last->to = MAX(last->to, span.to);
     else
         vector_push(spans, span);
@@ -29,16 +29,37 @@ static void extend_or_push(span_list *spans, struct span span)
 void activity_draft_add(struct activity_draft *draft, enum work work, struct span span)
 {
     if (!span_is_empty(span))
-        extend_or_push(&draft->spans[work], span);
+        extend_or_push(&draft->spans[work], span, 0);
 }
 
-static void unite(span_list *spans)
+void spans_unite(span_list *spans, int64_t gap_ns)
 {
     size_t count = spans->count;
     sort_spans(spans->items, count, NULL);
     spans->count = 0;
     for (size_t i = 0; i < count; i++)
-        extend_or_push(spans, spans->items[i]);
+        extend_or_push(spans, spans->items[i], gap_ns);
+}
+
+void spans_subtract(span_list *spans, span_list *holes)
+{
+    span_list left = {0};
+    size_t first_hole = 0;
+    spans_unite(spans, 0);
+    spans_unite(holes, 0);
+    vector_each (span, spans) {
+        while (first_hole < holes->count && holes->items[first_hole].to <= span->from)
+            first_hole++;
+        for (size_t i = first_hole; i < holes->count && holes->items[i].from < span->to; i++) {
+            if (span->from < holes->items[i].from)
+                vector_push(&left, (struct span){span->from, holes->items[i].from});
+            span->from = holes->items[i].to;
+        }
+        if (!span_is_empty(*span))
+            vector_push(&left, *span);
+    }
+    vector_free(spans);
+    *spans = left;
 }
 
 /* Even edges start a span and odd ones end it. */
@@ -52,15 +73,18 @@ static int64_t edge_time(const span_list *spans, size_t edge)
 static void sweep(struct activity *activity, const struct activity_draft *draft)
 {
     size_t edges[WORK_KINDS] = {0};
+    int64_t next[WORK_KINDS];
+    for (int work = 0; work < WORK_KINDS; work++)
+        next[work] = edge_time(&draft->spans[work], 0);
     for (unsigned mask = 0;; activity->count++) {
         int64_t time = INT64_MAX;
         for (int work = 0; work < WORK_KINDS; work++)
-            time = MIN(time, edge_time(&draft->spans[work], edges[work]));
+            time = MIN(time, next[work]);
         if (time == INT64_MAX)
             return;
         for (int work = 0; work < WORK_KINDS; work++) {
-            if (edge_time(&draft->spans[work], edges[work]) == time) {
-                edges[work]++;
+            if (next[work] == time) {
+                next[work] = edge_time(&draft->spans[work], ++edges[work]);
                 mask ^= 1U << work;
             }
         }
@@ -96,7 +120,7 @@ struct activity activity_seal(struct activity_draft *draft, atom name)
 {
     size_t edges = 0;
     for (int work = 0; work < WORK_KINDS; work++) {
-        unite(&draft->spans[work]);
+        spans_unite(&draft->spans[work], 0);
         edges += 2 * draft->spans[work].count;
     }
     struct activity activity = {
@@ -141,6 +165,13 @@ void activity_add_busy_time(const struct activity *activity, struct span window,
     for (int work = 0; work < WORK_KINDS; work++)
         sum->work_ns[work] =
             add_durations(sum->work_ns[work], to.work_ns[work] - from.work_ns[work]);
+}
+
+int64_t activity_busy_in(const struct activity *activity, struct span window)
+{
+    struct busy_time time = {0};
+    activity_add_busy_time(activity, window, &time);
+    return time.busy_ns;
 }
 
 bool gap_ranks_before(struct span a, struct span b)

@@ -1,5 +1,6 @@
 #include <proftop/model/detail.h>
 
+#include <proftop/base/sort.h>
 #include <proftop/model/lane.h>
 
 struct detail *detail_retain(struct detail *detail)
@@ -18,10 +19,12 @@ void detail_release(struct detail *detail)
     free(detail->where);
     free(detail->op);
     free(detail->parent);
-    free(detail->amount);
+    free(detail->device_ns);
     vector_free(&detail->lane_starts);
-    vector_free(&detail->links_by_source);
-    vector_free(&detail->links_by_target);
+    vector_free(&detail->links);
+    free(detail->links_by_source);
+    free(detail->launched_before_block);
+    vector_free(&detail->sizes);
     map_free(&detail->rare.keys);
     vector_free(&detail->rare.values);
 
@@ -36,9 +39,10 @@ size_t detail_bytes(const struct detail *detail)
 {
     enum { COLUMN_BYTES = 40, LANE_INDEX_BYTES = 1, MAP_SLOT_BYTES = 32 };
     const struct op_index *index = &detail->op_index;
-    return detail->count * (COLUMN_BYTES + LANE_INDEX_BYTES) +
-           2 * vector_bytes(&detail->links_by_source) + vector_bytes(&detail->lane_starts) +
-           detail->rare.keys.capacity * MAP_SLOT_BYTES + vector_bytes(&detail->rare.values) +
+    return detail->count * (COLUMN_BYTES + LANE_INDEX_BYTES) + vector_bytes(&detail->links) +
+           detail->links.count * sizeof *detail->links_by_source + vector_bytes(&detail->sizes) +
+           vector_bytes(&detail->lane_starts) + detail->rare.keys.capacity * MAP_SLOT_BYTES +
+           vector_bytes(&detail->rare.values) +
            (2 * index->stretch_count - 1) * index->op_count * sizeof *index->tree;
 }
 
@@ -78,4 +82,11 @@ int64_t slice_self_time(const struct detail *detail, const struct track *track, 
                 self -= span_length(slice_share_of_parent(detail, child));
     }
     return self;
+}
+
+int64_t slice_bytes(const struct detail *detail, uint32_t slice)
+{
+    const slice_amount_list *sizes = &detail->sizes;
+    size_t at = FIRST_INDEX_WHERE(i, sizes->count, sizes->items[i].slice >= slice);
+    return at < sizes->count && sizes->items[at].slice == slice ? sizes->items[at].amount : 0;
 }

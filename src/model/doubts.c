@@ -36,6 +36,11 @@ static void warn_of_overruns(const struct draft *draft, const struct nesting *ne
         warnings_add(warnings, overruns);
 }
 
+static bool starts_a_kernel(const struct draft *draft, uint32_t slice)
+{
+    return op_has(&draft->ops.items[draft->op[slice]], STARTS_A_KERNEL);
+}
+
 static void warn_of_lost_kernels(const struct draft *draft, const struct nesting *nesting,
                                  const link_list *launches, warning_list *warnings)
 {
@@ -45,15 +50,17 @@ static void warn_of_lost_kernels(const struct draft *draft, const struct nesting
     /* A runtime call may leave the launching to a driver call inside it, or the other way round. */
     bool *has_work = allocate_zeroed(draft->count, sizeof *has_work);
     vector_each (link, launches) {
+        if (link->kind != LINK_LAUNCH)
+            continue;
         has_work[link->from] = true;
         if (nesting->parent[link->from] != NO_INDEX &&
-            draft->ops.items[draft->op[nesting->parent[link->from]]].starts_a_kernel)
+            starts_a_kernel(draft, nesting->parent[link->from]))
             has_work[nesting->parent[link->from]] = true;
     }
     for (uint32_t slice = 0; slice < draft->count; slice++) {
         uint32_t parent = nesting->parent[slice];
-        if (draft->ops.items[draft->op[slice]].starts_a_kernel && !has_work[slice] &&
-            (parent == NO_INDEX || !draft->ops.items[draft->op[parent]].starts_a_kernel))
+        if (starts_a_kernel(draft, slice) && !has_work[slice] &&
+            (parent == NO_INDEX || !starts_a_kernel(draft, parent)))
             note(&lost, draft, slice);
     }
     free(has_work);
@@ -65,5 +72,6 @@ void warn_of_doubtful_device_work(const struct draft *draft, const struct nestin
                                   const link_list *launches, warning_list *warnings)
 {
     warn_of_overruns(draft, nesting, warnings);
-    warn_of_lost_kernels(draft, nesting, launches, warnings);
+    if (span_is_empty(draft->kept))
+        warn_of_lost_kernels(draft, nesting, launches, warnings);
 }

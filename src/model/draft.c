@@ -1,9 +1,15 @@
-#include <proftop/model/draft.h>
+#include "sealing.h"
+
+#include <proftop/base/hash.h>
 
 void draft_init(struct draft *draft)
 {
-    *draft = (struct draft){
-        .restart_step = NO_RESTART, .times = NO_SPAN, .recording = NO_SPAN, .continues = NO_SPAN};
+    *draft = (struct draft){.restart_step = NO_RESTART,
+                            .identity = NO_IDENTITY,
+                            .times = NO_SPAN,
+                            .recording = NO_SPAN,
+                            .continues = NO_SPAN,
+                            .kept = NO_SPAN};
 }
 
 static void grow_columns(struct draft *draft)
@@ -31,12 +37,16 @@ uint32_t draft_add_slice(struct draft *draft, uint32_t track, uint32_t op, struc
     draft->op[slice] = op;
     draft->track[slice] = track;
     draft->times = span_hull(draft->times, span);
+    draft->digest +=
+        hash_pair((uint64_t)span.from + ((uint64_t)draft->ops.items[op].name << 40),
+                  (uint64_t)span.to ^ (uint64_t)draft->tracks.items[track].process << 32);
     return (uint32_t)slice;
 }
 
 void draft_add_edge(struct draft *draft, struct edge edge)
 {
     vector_push(&draft->edges, edge);
+    draft->digest += hash_pair(edge.key, (uint64_t)edge.time);
     draft->times = span_hull(draft->times, (struct span){edge.time, edge.time});
 }
 
@@ -62,8 +72,7 @@ size_t draft_series_size(const struct draft *draft)
     return size;
 }
 
-/* Ops, tracks and counters keep their indexes, since the reader holds on to them. */
-static void copy_tables(struct draft *copy, const struct draft *draft)
+void draft_copy_tables(struct draft *copy, const struct draft *draft)
 {
     draft_init(copy);
     vector_copy(&copy->ops, &draft->ops);
@@ -75,14 +84,16 @@ static void copy_tables(struct draft *copy, const struct draft *draft)
     }
     vector_each (log, &draft->scalars)
         vector_push(&copy->scalars, (struct scalar_log){.tag = log->tag});
+    copy->identity = draft->identity;
     copy->step_name = draft->step_name;
     copy->recording = draft->recording;
     copy->continues = draft->continues;
+    copy->kept = draft->kept;
 }
 
 void draft_copy(struct draft *copy, const struct draft *draft)
 {
-    copy_tables(copy, draft);
+    draft_copy_tables(copy, draft);
     for (size_t i = 0; i < draft->counters.count; i++)
         vector_copy(&copy->counters.items[i].readings, &draft->counters.items[i].readings);
     for (size_t i = 0; i < draft->scalars.count; i++)
@@ -98,8 +109,11 @@ void draft_copy(struct draft *copy, const struct draft *draft)
     vector_copy(&copy->launches, &draft->launches);
     vector_copy(&copy->launched, &draft->launched);
     vector_copy(&copy->flow_points, &draft->flow_points);
+    vector_copy(&copy->waits, &draft->waits);
     vector_copy(&copy->sizes, &draft->sizes);
+    vector_copy(&copy->device_times, &draft->device_times);
     copy->times = draft->times;
+    copy->digest = draft->digest;
 }
 
 void draft_free(struct draft *draft)
@@ -119,7 +133,9 @@ void draft_free(struct draft *draft)
     vector_free(&draft->launches);
     vector_free(&draft->launched);
     vector_free(&draft->flow_points);
+    vector_free(&draft->waits);
     vector_free(&draft->sizes);
+    vector_free(&draft->device_times);
     draft_init(draft);
 }
 
@@ -131,7 +147,8 @@ bool draft_can_split(const struct draft *draft)
     vector_each (counter, &draft->counters)
         if (counter->accumulates)
             return false;
-    return !draft->launches.count && !draft->launched.count && !draft->flow_points.count;
+    return !draft->launches.count && !draft->launched.count && !draft->flow_points.count &&
+           !draft->device_times.count;
 }
 
 /* The value that holds at `time` is repeated there, so that each side stands alone. */
@@ -161,15 +178,16 @@ static void move_series(struct draft *from, struct draft *to)
 
 void draft_take_series(struct draft *draft, struct draft *taken)
 {
-    copy_tables(taken, draft);
+    draft_copy_tables(taken, draft);
     taken->ops.count = taken->tracks.count = 0;
-    taken->continues = NO_SPAN;
+    taken->continues = taken->kept = NO_SPAN;
+    taken->identity = NO_IDENTITY;
     move_series(draft, taken);
 }
 
 void draft_take_timeline(struct draft *draft, struct draft *taken)
 {
-    copy_tables(taken, draft);
+    draft_copy_tables(taken, draft);
     SWAP(*draft, *taken);
     move_series(taken, draft);
 }
@@ -177,8 +195,8 @@ void draft_take_timeline(struct draft *draft, struct draft *taken)
 void draft_split(struct draft *draft, int64_t time, struct draft *earlier)
 {
     struct draft later;
-    copy_tables(earlier, draft);
-    copy_tables(&later, draft);
+    draft_copy_tables(earlier, draft);
+    draft_copy_tables(&later, draft);
     for (size_t i = 0; i < draft->count; i++)
         draft_add_slice(draft->start[i] < time ? earlier : &later, draft->track[i], draft->op[i],
                         (struct span){draft->start[i], draft->end[i]}, draft->where[i]);

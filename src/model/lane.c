@@ -35,6 +35,12 @@ struct slice_range lane_slices(const struct detail *detail, uint32_t lane)
                                 detail->lane_starts.items[lane + 1]};
 }
 
+struct slice_range track_slices(const struct detail *detail, const struct track *track)
+{
+    return (struct slice_range){detail->lane_starts.items[track->first_lane],
+                                detail->lane_starts.items[track->first_lane + track->lane_count]};
+}
+
 struct slice_range lane_starting_in(const struct detail *detail, uint32_t lane, struct span window)
 {
     struct slice_range range = lane_slices(detail, lane);

@@ -1,4 +1,4 @@
-/* Which host call started which device work, and so how much device time each host slice owns. */
+/* How much device time each host slice owns. */
 #include "sealing.h"
 
 #include <proftop/base/sort.h>
@@ -10,20 +10,12 @@ struct launch {
 
 typedef VECTOR(struct launch) launch_list;
 
-static bool correlation_before(const struct correlation *a, const struct correlation *b,
-                               const void *context)
-{
-    const struct draft *draft = context;
-    return a->id != b->id ? a->id < b->id : draft->start[a->slice] < draft->start[b->slice];
-}
-
 static bool launch_before(const struct launch *a, const struct launch *b, const void *context)
 {
     (void)context;
     return a->process != b->process ? a->process < b->process : a->time < b->time;
 }
 
-DEFINE_SORT(sort_correlations, struct correlation, correlation_before)
 DEFINE_SORT(sort_launches, struct launch, launch_before)
 
 static int64_t process_of(const struct draft *draft, const struct detail *detail, uint32_t slice)
@@ -37,25 +29,6 @@ static int64_t process_of(const struct draft *draft, const struct detail *detail
             high = middle;
     }
     return draft->tracks.items[low].process;
-}
-
-/* Ids repeat in joined traces, so work goes to the latest launch that does not start after it. */
-void match_launches(struct draft *draft, link_list *links)
-{
-    sort_correlations(draft->launches.items, draft->launches.count, draft);
-    sort_correlations(draft->launched.items, draft->launched.count, draft);
-    const struct correlation *launches = draft->launches.items;
-    size_t count = draft->launches.count, at = 0;
-    vector_each (work, &draft->launched) {
-        while (at < count && launches[at].id < work->id)
-            at++;
-        while (at + 1 < count && !correlation_before(work, &launches[at + 1], draft))
-            at++;
-        if (at < count && launches[at].id == work->id)
-            vector_push(links, (struct link){launches[at].slice, work->slice});
-    }
-    vector_free(&draft->launches);
-    vector_free(&draft->launched);
 }
 
 static int64_t launched_before(const launch_list *launches, int64_t process, int64_t time)
@@ -80,10 +53,10 @@ static void credit_whole_process(const struct draft *draft, struct detail *detai
     vector_each (launch, launches)
         launch->device_ns = sum = add_durations(sum, launch->device_ns);
     for (uint32_t slice = 0; slice < detail->count; slice++) {
-        if (draft->ops.items[detail->op[slice]].owns_all_launches) {
+        if (op_has(&draft->ops.items[detail->op[slice]], OWNS_ALL_LAUNCHES)) {
             int64_t process = process_of(draft, detail, slice);
-            detail->amount[slice] = launched_before(launches, process, detail->end[slice]) -
-                                    launched_before(launches, process, detail->start[slice]);
+            detail->device_ns[slice] = launched_before(launches, process, detail->end[slice]) -
+                                       launched_before(launches, process, detail->start[slice]);
         }
     }
 }
@@ -91,26 +64,27 @@ static void credit_whole_process(const struct draft *draft, struct detail *detai
 /* A child lies in a later lane than its parent. A merged slice's children skip it. */
 static void credit_ancestors(struct detail *detail)
 {
-    int64_t *amounts = detail->amount;
+    int64_t *times = detail->device_ns;
     for (size_t slice = detail->count; slice-- > 0;) {
         uint32_t parent = detail->parent[slice];
         if (parent != NO_INDEX)
-            amounts[parent] = add_durations(amounts[parent], amounts[slice]);
+            times[parent] = add_durations(times[parent], times[slice]);
     }
     for (size_t slice = 0; slice < detail->count; slice++)
         if (detail->where[slice] & WHERE_MERGED)
-            amounts[slice] = amounts[detail->parent[slice]];
+            times[slice] = times[detail->parent[slice]];
 }
 
 void attribute_launches(const struct draft *draft, struct detail *detail)
 {
-    int64_t *amounts = detail->amount = allocate_zeroed(detail->count, sizeof *amounts);
+    int64_t *times = detail->device_ns = allocate_zeroed(detail->count, sizeof *times);
     launch_list launches = {0};
-    vector_each (link, &detail->links_by_source) {
-        if (draft->ops.items[detail->op[link->to]].side != SIDE_DEVICE)
+    for (size_t i = 0; i < detail->links.count; i++) {
+        const struct link *link = &detail->links.items[detail->links_by_source[i]];
+        if (link->kind != LINK_LAUNCH)
             continue;
         int64_t length = span_length(slice_span(detail, link->to));
-        amounts[link->from] = add_durations(amounts[link->from], length);
+        times[link->from] = add_durations(times[link->from], length);
         vector_push(&launches, (struct launch){process_of(draft, detail, link->from),
                                                detail->start[link->from], length});
     }
@@ -119,6 +93,6 @@ void attribute_launches(const struct draft *draft, struct detail *detail)
         credit_whole_process(draft, detail, &launches);
     }
     vector_free(&launches);
-    vector_each (size, &draft->sizes)
-        amounts[size->slice] = size->bytes;
+    vector_each (given, &draft->device_times)
+        times[given->slice] = given->amount;
 }

@@ -70,6 +70,8 @@ static void nest_track(struct nester *self, struct track *track, const uint32_t 
 {
     const struct draft *draft = self->draft;
     struct lane_picker picker = {0};
+    /* By dependent launch, a kernel starts before the one ahead of it on its stream has ended. */
+    bool may_overlap = track->overlaps_freely || track->kind == TRACK_STREAM;
     self->ancestors.count = 0;
     track->first_lane = (uint32_t)self->lane_sizes.count;
     for (size_t i = 0; i < count; i++) {
@@ -79,8 +81,7 @@ static void nest_track(struct nester *self, struct track *track, const uint32_t 
         struct ancestor *parent = find_parent(self, span, &overlaps);
         if (parent)
             adopt(self, parent, slice, span);
-        if (overlaps && !track->overlaps_freely &&
-            draft->ops.items[draft->op[slice]].side != SIDE_NONE) {
+        if (overlaps && !may_overlap && draft->ops.items[draft->op[slice]].side != SIDE_NONE) {
             self->overlaps.count++;
             self->overlaps.offset = MIN(self->overlaps.offset, draft->where[slice] & WHERE_OFFSET);
         }
@@ -147,7 +148,7 @@ void merge_only_children(struct draft *draft, struct nesting *nesting)
         if (parent == NO_INDEX)
             continue;
         const struct op *op = &draft->ops.items[draft->op[slice]];
-        if (children[parent] == 1 && op->merges_with_parent &&
+        if (children[parent] == 1 && op_has(op, MERGES_WITH_PARENT) &&
             op->name == draft->ops.items[draft->op[parent]].name)
             draft->where[slice] |= WHERE_MERGED;
         if (draft->where[parent] & WHERE_MERGED)

@@ -48,7 +48,7 @@ static inline void add_slice(const struct detail *detail, uint32_t slice, struct
     if (detail->where[slice] & WHERE_MERGED)
         return;
     int64_t length = detail->end[slice] - detail->start[slice];
-    struct op_sums one = {1, 0, 0, length, length, length, detail->amount[slice]};
+    struct op_sums one = {1, 0, 0, length, length, length, detail->device_ns[slice]};
     op_sums_add(&sums[detail->op[slice]], &one);
     add_time(detail, slice, window, 1, sums);
 }

@@ -1,6 +1,7 @@
 /* Turns a draft into a segment, in stages whose two halves share nothing that either writes. */
 #include "sealing.h"
 
+#include <proftop/base/sort.h>
 #include <proftop/base/together.h>
 #include <proftop/model/lane.h>
 #include <proftop/model/op_index.h>
@@ -13,8 +14,17 @@ struct sealing {
     struct detail *detail;
     warning_list *warnings;
     struct nesting nesting;
-    link_list flows;
+    slice_list early;
 };
+
+static bool slice_before(const struct slice_amount *a, const struct slice_amount *b,
+                         const void *context)
+{
+    (void)context;
+    return a->slice < b->slice;
+}
+
+DEFINE_SORT(sort_by_slice, struct slice_amount, slice_before)
 
 static void nest(void *context)
 {
@@ -25,7 +35,14 @@ static void nest(void *context)
 static void match(void *context)
 {
     struct sealing *self = context;
-    match_launches(self->draft, &self->detail->links_by_source);
+    match_launches(self->draft, &self->detail->links, &self->early);
+}
+
+static void flag_early_work(struct sealing *self)
+{
+    vector_each (slice, &self->early)
+        self->draft->where[*slice] |= WHERE_EARLY;
+    vector_free(&self->early);
 }
 
 static void find_activity(void *context)
@@ -42,7 +59,7 @@ static void find_steps_and_merge(void *context)
     vector_each (track, &self->draft->tracks)
         has_device |= track->kind == TRACK_STREAM && track->lane_count;
     if (has_device)
-        warn_of_doubtful_device_work(self->draft, &self->nesting, &self->detail->links_by_source,
+        warn_of_doubtful_device_work(self->draft, &self->nesting, &self->detail->links,
                                      self->warnings);
     merge_only_children(self->draft, &self->nesting);
 }
@@ -89,49 +106,51 @@ static void lay_out_indexes(void *context)
     self->detail->parent = rearrange(self, parents, sizeof *parents);
     self->detail->op = rearrange(self, self->draft->op, sizeof *self->draft->op);
     self->draft->op = NULL;
-    vector_each (link, &self->detail->links_by_source)
-        *link = (struct link){position[link->from], position[link->to]};
+    vector_each (link, &self->detail->links)
+        *link = (struct link){position[link->from], position[link->to], link->kind};
     vector_each (point, &self->draft->flow_points)
         if (point->slice != NO_INDEX)
             point->slice = position[point->slice];
     vector_each (size, &self->draft->sizes)
         size->slice = position[size->slice];
+    vector_each (time, &self->draft->device_times)
+        time->slice = position[time->slice];
+    SWAP(self->detail->sizes, self->draft->sizes);
+    sort_by_slice(self->detail->sizes.items, self->detail->sizes.count, NULL);
 }
 
-static void credit_and_index_lanes(void *context)
+static void index_lanes(void *context)
 {
     struct sealing *self = context;
-    attribute_launches(self->draft, self->detail);
     lane_index_build(self->detail);
 }
 
 static void follow_flows(void *context)
 {
     struct sealing *self = context;
-    link_flows(self->draft, self->detail, &self->flows);
+    link_flows(self->draft, self->detail, &self->detail->links);
+    index_links(self->detail);
 }
 
-static void index_ops(void *context)
+static void credit_and_index_ops(void *context)
 {
     struct sealing *self = context;
     size_t count = self->draft->ops.count;
+    attribute_launches(self->draft, self->detail);
     op_index_build(self->detail, count, 0);
     self->segment->totals = duplicate(self->detail->op_index.tree, count, sizeof(struct op_sums));
 }
 
-static void index_links_and_steps(void *context)
+static void explain_steps(void *context)
 {
     struct sealing *self = context;
     struct segment *segment = self->segment;
-    vector_each (flow, &self->flows)
-        vector_push(&self->detail->links_by_source, *flow);
-    vector_free(&self->flows);
-    index_links(self->detail);
     summarise_readings(segment, self->draft);
     vector_copy(&segment->ops, &self->draft->ops);
     vector_each (track, &self->draft->tracks)
         if (track->lane_count)
             vector_push(&segment->tracks, *track);
+    list_collectives(segment, self->detail);
     time_steps(segment, self->detail);
 }
 
@@ -143,17 +162,18 @@ struct sealed segment_seal(struct draft *draft, warning_list *warnings)
     struct sealing self = {draft, segment, detail, warnings};
     segment->references = detail->references = 1;
 
+    segment->digest = draft->digest;
     pair_edges(draft, &detail->rare, warnings);
     bool in_parallel = draft->has_spare_thread && draft->count >= SLICES_WORTH_A_THREAD;
     run_together(match, nest, &self, in_parallel);
+    flag_early_work(&self);
     run_together(find_activity, find_steps_and_merge, &self, in_parallel);
     free_order(&self);
     run_together(lay_out_times, lay_out_indexes, &self, in_parallel);
     free(self.nesting.position);
-    run_together(credit_and_index_lanes, follow_flows, &self, in_parallel);
-    run_together(index_links_and_steps, index_ops, &self, in_parallel);
+    run_together(index_lanes, follow_flows, &self, in_parallel);
+    run_together(explain_steps, credit_and_index_ops, &self, in_parallel);
 
-    list_collectives(segment, detail);
     segment->detail_bytes = detail_bytes(detail);
     segment->summary_bytes = summary_bytes(segment);
     draft_free(draft);

@@ -3,6 +3,9 @@
 
 #include <proftop/model/segment.h>
 
+/* An empty draft whose ops, tracks and counters have the same indexes, which readers hold on to. */
+void draft_copy_tables(struct draft *copy, const struct draft *draft);
+
 /* Turns the edges into slices. */
 void pair_edges(struct draft *draft, struct rare_facts *rare, warning_list *warnings);
 
@@ -16,10 +19,13 @@ struct nesting {
 struct nesting nest_slices(struct draft *draft, struct detail *detail, warning_list *warnings);
 void merge_only_children(struct draft *draft, struct nesting *nesting);
 
-/* Fills in the amounts. It runs on laid-out slices, when the memory of nesting is free again. */
+typedef VECTOR(uint32_t) slice_list;
+
+/* Links launches and waits by their ids, and lists the work that was launched before the capture.
+ * Frees the correlations and the waits. */
+void match_launches(struct draft *draft, link_list *links, slice_list *early);
+/* Fills in the device times. It runs on laid-out slices, when the memory of nesting is free. */
 void attribute_launches(const struct draft *draft, struct detail *detail);
-/* Frees the correlations. */
-void match_launches(struct draft *draft, link_list *links);
 void warn_of_doubtful_device_work(const struct draft *draft, const struct nesting *nesting,
                                   const link_list *launches, warning_list *warnings);
 /* After the layout. The points' slices must be final positions. */
@@ -38,8 +44,6 @@ static inline bool op_marks_steps(const struct op *op, atom step_name)
 }
 
 /* These come last, and go by the final columns. */
-void time_steps(struct segment *segment, const struct detail *detail);
 void list_collectives(struct segment *segment, const struct detail *detail);
-/* The index of the step whose marker holds that time, or SIZE_MAX. */
-size_t segment_step_at(const struct segment *segment, int64_t time);
+void time_steps(struct segment *segment, const struct detail *detail);
 uint64_t summary_bytes(const struct segment *segment);

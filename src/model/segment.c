@@ -1,5 +1,6 @@
 #include "sealing.h"
 
+#include <proftop/base/sort.h>
 #include <proftop/model/lane.h>
 
 uint64_t summary_bytes(const struct segment *segment)
@@ -7,6 +8,7 @@ uint64_t summary_bytes(const struct segment *segment)
     enum { BYTES_PER_EDGE = 11 };
     uint64_t bytes = vector_bytes(&segment->ops) + segment->ops.count * sizeof *segment->totals +
                      vector_bytes(&segment->tracks) + vector_bytes(&segment->collectives) +
+                     vector_bytes(&segment->ledger.culprits) + vector_bytes(&segment->ledger.path) +
                      segment->host.count * BYTES_PER_EDGE;
     vector_each (device, &segment->devices)
         bytes += device->count * BYTES_PER_EDGE;
@@ -19,6 +21,11 @@ struct sealed segment_stub(const struct segment *segment)
 {
     struct segment *stub = allocate(1, sizeof *stub);
     *stub = (struct segment){1,
+                             .identity = segment->identity,
+                             .digest = segment->digest,
+                             .step_name = segment->step_name,
+                             .traits = segment->traits,
+                             .records_input = segment->records_input,
                              .restart_step = NO_RESTART,
                              .extent = segment->extent,
                              .recorded = segment->recorded,
@@ -29,6 +36,8 @@ struct sealed segment_stub(const struct segment *segment)
                              .is_stub = true};
     stub->totals = allocate(0, sizeof *stub->totals);
     vector_copy(&stub->steps, &segment->steps);
+    vector_each (step, &stub->steps)
+        step->culprits = step->path = (struct ledger_range){0, 0};
     return (struct sealed){stub, NULL};
 }
 
@@ -49,6 +58,7 @@ void sealed_release(struct sealed sealed)
     free(segment->totals);
     vector_free(&segment->tracks);
     vector_free(&segment->steps);
+    ledger_free(&segment->ledger);
     vector_free(&segment->collectives);
     vector_free(&segment->arrivals);
     vector_each (device, &segment->devices)
@@ -65,12 +75,49 @@ void sealed_release(struct sealed sealed)
     free(segment);
 }
 
+size_t segment_step_at(const struct segment *segment, int64_t time)
+{
+    const step_list *steps = &segment->steps;
+    size_t later = FIRST_INDEX_WHERE(i, steps->count, steps->items[i].span.from > time);
+    return later && time < steps->items[later - 1].span.to ? later - 1 : SIZE_MAX;
+}
+
 const struct track *segment_track_of_lane(const struct segment *segment, uint32_t lane)
 {
-    const struct track *track = segment->tracks.items;
-    while (lane >= track->first_lane + track->lane_count)
-        track++;
-    return track;
+    const track_list *tracks = &segment->tracks;
+    return &tracks->items[FIRST_INDEX_WHERE(i, tracks->count, tracks->items[i].first_lane > lane) -
+                          1];
+}
+
+static int64_t launched_outside(const struct detail *detail, uint32_t lane, struct span span,
+                                struct span window)
+{
+    struct slice_range all = lane_starting_in(detail, lane, span),
+                       inside = lane_overlapping(detail, lane, window);
+    struct slice_range before = {all.first, CLAMP(inside.first, all.first, all.end)},
+                       after = {CLAMP(inside.end, all.first, all.end), all.end};
+    return add_durations(time_launched_by(detail, before), time_launched_by(detail, after));
+}
+
+int64_t slice_device_time_in(const struct segment *segment, const struct detail *detail,
+                             uint32_t slice, struct span window)
+{
+    struct span span = slice_span(detail, slice);
+    int64_t ns = detail->device_ns[slice];
+    if (!ns || span_covers(window, span))
+        return ns;
+    uint32_t own_lane = lane_of_slice(detail, slice);
+    const struct track *own = segment_track_of_lane(segment, own_lane);
+    bool owns_all = op_has(&segment->ops.items[detail->op[slice]], OWNS_ALL_LAUNCHES);
+    vector_each (track, &segment->tracks) {
+        if (track != own &&
+            !(owns_all && track->kind == TRACK_THREAD && track->process == own->process))
+            continue;
+        for (uint32_t lane = owns_all ? track->first_lane : own_lane + 1;
+             ns > 0 && lane < track->first_lane + track->lane_count; lane++)
+            ns -= launched_outside(detail, lane, span, window);
+    }
+    return MAX(ns, 0);
 }
 
 int64_t detail_last_quiet_time(const struct detail *detail, int64_t limit)

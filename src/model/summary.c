@@ -6,6 +6,7 @@
 struct named_draft {
     atom name;
     struct activity_draft activity;
+    span_list waits; /* in which a loop around them is not busy either */
 };
 
 struct named_drafts {
@@ -21,17 +22,20 @@ static bool step_before(const struct step *a, const struct step *b, const void *
 
 DEFINE_SORT(sort_steps, struct step, step_before)
 
-static struct activity_draft *activity_of(struct named_drafts *drafts, atom name)
+static struct named_draft *draft_named(struct named_drafts *drafts, atom name)
 {
-    return &keyed_item(&drafts->list, &drafts->by_name, (struct map_key){.a = name},
-                       (struct named_draft){.name = name})
-                ->activity;
+    return keyed_item(&drafts->list, &drafts->by_name, (struct map_key){.a = name},
+                      (struct named_draft){.name = name});
 }
 
 static void seal_all(struct named_drafts *drafts, activity_list *sealed)
 {
-    vector_each (draft, &drafts->list)
+    vector_each (draft, &drafts->list) {
+        if (draft->waits.count)
+            spans_subtract(&draft->activity.spans[WORK_OTHER], &draft->waits);
+        vector_free(&draft->waits);
         vector_push(sealed, activity_seal(&draft->activity, draft->name));
+    }
     vector_free(&drafts->list);
     map_free(&drafts->by_name);
 }
@@ -39,36 +43,52 @@ static void seal_all(struct named_drafts *drafts, activity_list *sealed)
 /* WORK_KINDS for what says nothing about being busy, such as a range around a whole step. */
 static enum work work_of(const struct op *op)
 {
-    if ((op->side != SIDE_DEVICE && op->side != SIDE_HOST) || op->role == ROLE_STEP ||
-        op->role == ROLE_ANNOTATION)
+    if ((op->side != SIDE_DEVICE && op->side != SIDE_HOST) || op_is_device_wait(op))
         return WORK_KINDS;
-    if (op->role == (op->side == SIDE_DEVICE ? ROLE_COPY : ROLE_INPUT))
-        return WORK_COPY;
-    return op->role == ROLE_COMMUNICATION                      ? WORK_COMMUNICATION
-           : op->role == ROLE_CONTROL || op->role == ROLE_SYNC ? WORK_OTHER
-                                                               : WORK_COMPUTE;
+    switch (op->role) {
+    case ROLE_STEP:
+    case ROLE_ANNOTATION:
+        return WORK_KINDS;
+    case ROLE_COMMUNICATION:
+        return WORK_COMMUNICATION;
+    case ROLE_COPY:
+        return op->side == SIDE_DEVICE ? WORK_COPY : WORK_COMPUTE;
+    case ROLE_INPUT:
+        return WORK_INPUT;
+    case ROLE_CONTROL:
+    case ROLE_SYNC:
+        return WORK_OTHER;
+    default:
+        return WORK_COMPUTE;
+    }
 }
 
 void summarise_activity(struct segment *segment, const struct draft *draft, const uint32_t *order)
 {
     struct named_drafts devices = {0}, unions = {0};
-    struct activity_draft host = {0}, *current = &host;
+    struct named_draft host = {0}, *current = &host;
+    enum work *works = allocate(draft->ops.count, sizeof *works);
+    for (size_t op = 0; op < draft->ops.count; op++)
+        works[op] = work_of(&draft->ops.items[op]);
     for (uint32_t i = 0, track = NO_INDEX; i < draft->count; i++) {
         uint32_t slice = order[i];
         if (draft->track[slice] != track) {
             track = draft->track[slice];
             const struct track *entered = &draft->tracks.items[track];
             current =
-                entered->kind == TRACK_STREAM ? activity_of(&devices, entered->device) : &host;
+                entered->kind == TRACK_STREAM ? draft_named(&devices, entered->device) : &host;
         }
         const struct op *op = &draft->ops.items[draft->op[slice]];
         struct span span = {draft->start[slice], draft->end[slice]};
-        if (work_of(op) != WORK_KINDS)
-            activity_draft_add(current, work_of(op), span);
-        if (op->repeats)
-            activity_draft_add(activity_of(&unions, op->row_name), WORK_OTHER, span);
+        if (works[draft->op[slice]] != WORK_KINDS)
+            activity_draft_add(&current->activity, works[draft->op[slice]], span);
+        else if (current != &host && op_is_device_wait(op))
+            vector_push(&current->waits, span);
+        if (op_has(op, REPEATS))
+            activity_draft_add(&draft_named(&unions, op->row_name)->activity, WORK_OTHER, span);
     }
-    segment->host = activity_seal(&host, NO_ATOM);
+    free(works);
+    segment->host = activity_seal(&host.activity, NO_ATOM);
     seal_all(&devices, &segment->devices);
     seal_all(&unions, &segment->unions);
 }
@@ -108,8 +128,12 @@ void summarise_times(struct segment *segment, const struct draft *draft)
         bool outlasts = !span_is_empty(draft->recording) && span.to > draft->recording.to;
         if (op_marks_steps(op, draft->step_name)) {
             step_list *steps = op->side != SIDE_NONE ? &segment->steps : &on_devices;
-            vector_push(steps, (struct step){op->number, op->mode, span, outlasts});
+            bool began_earlier = !span_is_empty(draft->kept) && span.from < draft->kept.from;
+            vector_push(steps,
+                        (struct step){op->step_number, op->mode, span, outlasts || began_earlier});
         }
+        segment->traits |= op->traits;
+        segment->records_input |= op->role == ROLE_INPUT;
         span.to += span.to == span.from;
         if (op->role == ROLE_STEP && outlasts) {
             partial = span_hull(partial, span);
@@ -119,6 +143,7 @@ void summarise_times(struct segment *segment, const struct draft *draft)
         segment->slice_count += draft->tracks.items[draft->track[slice]].kind != TRACK_INSTANTS &&
                                 op->role != ROLE_ARRIVAL;
     }
+    segment->identity = draft->identity;
     segment->recorded = recorded;
     segment->extent = span_hull(recorded, partial);
     if (!segment->steps.count)
@@ -138,12 +163,16 @@ void summarise_readings(struct segment *segment, struct draft *draft)
             counter_free(counter);
             continue;
         }
+        if (counter->is_a_pool)
+            counter->process = 0;
         counter_seal(counter);
         vector_push(&segment->counters, *counter);
         struct span *extent = counter->periodic ? &segment->series_extent : &segment->recorded;
         *extent = span_hull(*extent, counter_extent(counter));
     }
     segment->extent = span_hull(segment->extent, segment->recorded);
+    if (!span_is_empty(draft->kept))
+        segment->recorded = draft->kept;
     draft->counters.count = 0;
 
     vector_each (log, &draft->scalars) {

@@ -18,7 +18,8 @@ static bool touches(struct span kept, int64_t start, int64_t end)
 
 static bool is_kept_step(const struct draft *draft, struct span kept, uint32_t op)
 {
-    return span_is_empty(kept) && op_marks_steps(&draft->ops.items[op], draft->step_name);
+    const struct op *known = &draft->ops.items[op];
+    return span_is_empty(kept) && (op_marks_steps(known, draft->step_name) || known->mode);
 }
 
 /* Returns each slice's new index, or NO_INDEX. */
@@ -60,7 +61,9 @@ static void thin_links(struct draft *draft, struct span kept, const uint32_t *mo
 {
     KEEP_IF(&draft->launches, launch, follow(&launch->slice, moved));
     KEEP_IF(&draft->launched, work, follow(&work->slice, moved));
+    KEEP_IF(&draft->waits, wait, follow(&wait->slice, moved));
     KEEP_IF(&draft->sizes, size, follow(&size->slice, moved));
+    KEEP_IF(&draft->device_times, time, follow(&time->slice, moved));
     KEEP_IF(&draft->flow_points, point,
             point->slice == NO_INDEX ? touches(kept, point->time, point->time)
                                      : follow(&point->slice, moved));

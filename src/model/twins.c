@@ -6,16 +6,15 @@
 
 enum { NS_PER_US = 1000 };
 
-/* HOST.trace.json.gz or perfetto_trace.json.gz beside HOST.xplane.pb, or one that ends alike. */
+/* It lies beside the original, and is of the same worker or ends alike. */
 static bool repeats_xplane(const struct run_file *twin, const struct run_file *original)
 {
     const char *path = atom_text(twin->path), *other = atom_text(original->path);
     if (folder_length(path) != folder_length(other) ||
         strncmp(path, other, folder_length(path)) != 0)
         return false;
-    const char *suffix = strstr(base_name(other), ".xplane.");
-    return (suffix && strncmp(path, other, (size_t)(suffix + 1 - other)) == 0) ||
-           starts_with(base_name(path), "perfetto_trace") ||
+    return (twin->facts.worker && twin->facts.worker == original->facts.worker) ||
+           twin->facts.repeats_any_worker ||
            llabs(file_recorded(twin).to - file_recorded(original).to) < NS_PER_US;
 }
 

@@ -47,6 +47,7 @@ enum {
     X(TO_LAUNCH, "[", ON_TIMELINE, "Slices", "to the launch, then to its op")                   \
     X(TO_KERNEL, "]", ON_TIMELINE, "Slices", "to the kernel")                                   \
     X(NEXT_GAP, "i", ON_TIMELINE, "Slices", "next idle gap, largest first")                     \
+    X(NEXT_ON_PATH, "P", ON_TIMELINE | ON_OVERVIEW, "Slices", "follow the critical path")       \
     X(NEXT_MATCH, "n", ON_TIMELINE, "Slices", "next match")                                     \
     X(PREVIOUS_MATCH, "N", ON_TIMELINE, "Slices", "previous match")                             \
     X(FOLD, "z", ON_TIMELINE | ON_SYSTEM, "Rows", "fold or unfold; switch a chart off or on")   \

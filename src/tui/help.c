@@ -32,7 +32,7 @@ static const struct definition {
 static void add_legend(struct page *page)
 {
     for (enum role role = 0; role < ROLE_MARKER; role++) {
-        page_add(page, "████", PLAIN, role_name(role));
+        page_add(page, "████", PLAIN, role_names[role]);
         vector_last(&page->lines)->head_style = role_colour(role);
     }
 }

@@ -106,7 +106,7 @@ static bool rearrange(struct viewer *viewer, enum action action)
     } else if (action == SWITCH_SIDE) {
         pane->chosen_side = side_from(viewer, pane->side + 1);
         if (pane->chosen_side == pane->side)
-            viewer_say(viewer, FAINT, "This run has only %s ops.", side_name(pane->side));
+            viewer_say(viewer, FAINT, "This run has only %s ops.", side_names[pane->side]);
     } else {
         return false;
     }
@@ -262,7 +262,7 @@ void op_pane_draw(const struct viewer *viewer, struct canvas *canvas, struct rec
     }
     if (!count)
         pen_printf(&first_line, FAINT, "No %s op %s this window. Press v for another side.",
-                   side_name(pane->side), pane->filter ? "matches in" : "ran in");
+                   side_names[pane->side], pane->filter ? "matches in" : "ran in");
     for (int line = 0, row = pane->position.first; line < area.height && row < count; line++, row++)
         draw_row(viewer, &plan, &pane->table.rows.items[row], pen_at(canvas, area, line),
                  focused && row == pane->position.selected);

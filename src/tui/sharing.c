@@ -1,7 +1,7 @@
 #include "viewer.h"
 
-#include <proftop/analysis/export.h>
 #include <proftop/io/embedded.h>
+#include <proftop/session/export.h>
 
 #include <inttypes.h>
 #include <pthread.h>

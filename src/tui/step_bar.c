@@ -7,9 +7,22 @@ static const struct {
     uint32_t glyph;
     int colour;
 } looks[STEP_PARTS] = {
-    {U'█', COMPUTE},  {U'▚', COMMUNICATION}, {U'≡', COPY},       {U'▒', INPUT},
-    {U'×', SYNC},     {U'░', LAUNCH},        {U'·', FAINT},      {U'▒', INPUT},
-    {U'█', OPERATOR}, {U'▓', COMPUTE},       {U'≡', ANNOTATION}, {U'·', FAINT},
+    [PART_COMPUTE] = {U'█', COMPUTE},
+    [PART_COMMUNICATION] = {U'▚', COMMUNICATION},
+    [PART_COPY] = {U'≡', COPY},
+    [IDLE_QUEUED] = {U'~', COMMUNICATION},
+    [IDLE_FOR_INPUT] = {U'▒', INPUT},
+    [IDLE_AFTER_SYNC] = {U'×', SYNC},
+    [IDLE_FOR_COMPILING] = {U'+', ANNOTATION},
+    [IDLE_FOR_HOST_CODE] = {U'▓', OPERATOR},
+    [IDLE_FOR_LAUNCH] = {U'░', LAUNCH},
+    [IDLE_UNTRACED] = {U'·', FAINT},
+    [HOST_INPUT] = {U'▒', INPUT},
+    [HOST_COMPILING] = {U'+', ANNOTATION},
+    [HOST_FORWARD] = {U'█', OPERATOR},
+    [HOST_BACKWARD] = {U'▓', COMPUTE},
+    [HOST_OPTIMIZER] = {U'≡', ANNOTATION},
+    [HOST_UNTRACED] = {U'·', FAINT},
 };
 
 void draw_step_bar(struct pen *pen, const int64_t parts[STEP_PARTS], int64_t full_ns, int width)

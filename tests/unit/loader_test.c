@@ -27,7 +27,7 @@ static void check_same_slices(const struct run *a, const struct run *b)
     assert_memory_equal(left->end, right->end, left->count * sizeof *left->end);
     assert_memory_equal(left->where, right->where, left->count * sizeof *left->where);
     assert_memory_equal(left->op, right->op, left->count * sizeof *left->op);
-    assert_memory_equal(left->amount, right->amount, left->count * sizeof *left->amount);
+    assert_memory_equal(left->device_ns, right->device_ns, left->count * sizeof *left->device_ns);
     assert_string_equal(warnings_of(a), warnings_of(b));
 }
 

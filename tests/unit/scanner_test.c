@@ -35,7 +35,10 @@ static char *scan(const struct buffer *text, size_t first_cut, size_t longest,
                   struct random *random)
 {
     struct recorder recorder = {{log_events, log_header, log_damage}};
-    struct event_stream stream = {.scanner = available_scanners()[0], .sink = &recorder.sink};
+    struct arg_filter filter = {0};
+    arg_filter_add(&filter, (struct wanted_arg[]){{"correlation", ARG_CORRELATION}, {NULL}});
+    struct event_stream stream = {
+        .scanner = available_scanners()[0], .filter = &filter, .sink = &recorder.sink};
     buffer_add(&recorder.log, "");
     for (size_t at = 0, size = first_cut; at < text->length;
          at += size, size = 1 + random_below(random, longest)) {
@@ -43,7 +46,7 @@ static char *scan(const struct buffer *text, size_t first_cut, size_t longest,
         struct prescan prescan;
         size = MIN(size, text->length - at);
         buffer_append(&block, text->data + at, size);
-        event_stream_prescan(stream.scanner, &block, at, &prescan);
+        event_stream_prescan(stream.scanner, &filter, &block, at, &prescan);
         event_stream_feed(&stream, &block,
                           first_cut == SIZE_MAX || random_chance(random, 8) ? NULL : &prescan);
         event_batch_free(&prescan.batch);

@@ -1,27 +1,48 @@
 /* Why a job is slow. docs/findings.md gives each rule's thresholds. */
 #pragma once
 
+#include <proftop/analysis/critical_path.h>
 #include <proftop/analysis/metrics.h>
 #include <proftop/analysis/stragglers.h>
 
+/* What the verdict names, when such a finding is the costliest. */
+enum blamed {
+    BLAMES_NOTHING,
+    BLAMES_INPUT,
+    BLAMES_THE_HOST,
+    BLAMES_THE_QUEUE,
+    BLAMES_THE_UNKNOWN,
+    BLAMES_COMMUNICATION,
+    BLAMES_COPIES,
+    BLAMES_OTHER_RANKS,
+    BLAMES_UNEVEN_WORK,
+    BLAMES_SOME_STEPS,
+    BLAMES_UNPROFILED_TIME,
+};
+
 struct finding {
     const char *id, *title;
+    enum blamed blames;
     atom message, advice;
     double share;      /* of the time that is lost to it; 0 for a memory finding */
     int64_t cost_ns;   /* that share of a step, or of the window without steps */
     double cost_bytes; /* for a memory finding */
     uint32_t worker;   /* NO_INDEX for none in particular */
     int64_t rank;
+    int64_t step; /* the first that it concerns, or NO_STEP */
     struct span evidence;
     bool is_in_samples; /* and not in the timeline */
 };
 
 struct diagnosis {
-    struct step_table steps;
-    struct step_summary summary;
+    struct step_table steps;      /* that overlap the window */
+    struct step_table judged;     /* those that lie in it, or else the window itself */
+    struct step_summary summary;  /* of those judged */
+    struct step_summary of_steps; /* the same, unless the window cuts steps; empty without any */
+    struct critical_path path;
     struct rank_report ranks;
     struct span training; /* from the first step or scalar to the last; empty when unknown */
-    atom verdict;         /* the host or the device */
+    atom verdict;         /* what sets the pace */
     VECTOR(struct finding) findings; /* costliest first */
 };
 

@@ -32,8 +32,8 @@ struct op_row {
     atom shape; /* when grouped by shape */
     atom category;
     struct op_sums sums;
-    bool is_warm_up;
-    bool repeats; /* so `wall_ns`, the union of its slices, is known */
+    bool is_one_off; /* compiling, or the profiler itself */
+    bool repeats;    /* so `wall_ns`, the union of its slices, is known */
     int64_t wall_ns;
     double flops, bytes_accessed;
 };

@@ -3,40 +3,57 @@
 
 #include <proftop/model/run.h>
 
-enum step_mark { STEP_USUAL, STEP_OUTLIER, STEP_WARM_UP, STEP_PARTIAL };
+enum step_mark { STEP_USUAL, STEP_OUTLIER, STEP_WARM_UP, STEP_RECOMPILE, STEP_PARTIAL };
 
+/* Valid as long as its run and its table. */
 struct step_row {
-    struct step step; /* on the run clock */
+    struct step step; /* on the run clock, unlike what its ledger holds */
+    const struct part *part;
+    const struct ledger *ledger;
     uint32_t worker, capture;
-    bool has_devices;
+    bool has_devices, knows_input;
     enum step_mark mark;
     int64_t length_ns; /* the marker's; or the paced length, where the host runs ahead */
 };
 
+enum step_rows { ROWS_OF_STEPS, ROWS_OF_CAPTURES, ROWS_OF_THE_WINDOW };
+
 struct step_table {
     VECTOR(struct step_row) rows; /* by worker, then by time */
-    bool has_markers;             /* else each row is a whole capture */
+    enum step_rows kind;
+    struct ledger *own_ledger; /* of the rows that were timed for this table */
+    bool incomplete;           /* the window cuts a part whose slices are not in memory */
 };
 
-/* Of the steps that overlap the window. Marks go by all of a worker's steps. */
+/* The steps that overlap the window, with marks that go by all of a worker's steps. Without step
+ * markers, a row for what the window holds of each capture. */
 struct step_table step_table_of(const struct run *run, struct scope scope);
+/* What to judge the window by: the steps of `all` that lie in it, or else the window itself. */
+struct step_table judged_steps(const struct run *run, struct scope scope,
+                               const struct step_table *all);
 void step_table_free(struct step_table *table);
 const char *step_mark_name(enum step_mark mark);
 
-/* Of training steps, without warm-up and partial ones unless there are no others. */
+/* Which rows to summarise. A zeroed one takes all. */
+struct step_choice {
+    const bool *workers;
+    bool without_outliers;
+};
+
+/* Of the steady training steps among those chosen. Without any, of the next best. */
 struct step_summary {
     size_t count, worker_count;
     bool has_devices;
+    trait_set traits;
     int64_t median_ns, shortest_ns, longest_ns;
-    int64_t paced_ns, parts[STEP_PARTS], input_ns, starved_ns, device_ns; /* means */
+    int64_t paced_ns, parts[STEP_PARTS], input_ns, starved_ns, device_ns, bubble_ns; /* means */
 };
 
+typedef VECTOR(const struct step_row *) step_row_list;
+
+/* The rows that a summary is of. The caller frees the list. */
+step_row_list rows_to_summarise(const struct step_table *table, struct step_choice choice);
+struct step_summary summarise_rows(const step_row_list *rows);
 /* `worker` is NO_INDEX for all. */
 struct step_summary summarise_steps(const struct step_table *table, uint32_t worker);
-/* The summarised step that has the most of that part, or NULL. */
-const struct step_row *step_with_most(const struct step_table *table, enum step_part part);
 int64_t idle_part_of(const int64_t parts[STEP_PARTS]);
-/* Reorders `values`, of which there must be some. */
-int64_t median_of(int64_t *values, size_t count);
-/* The value at that place in sorted order. Reorders `values`. */
-int64_t select_nth(int64_t *values, size_t count, size_t place);

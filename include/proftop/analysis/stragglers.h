@@ -13,26 +13,37 @@ struct member {
     int64_t waiting_ns, transfer_ns; /* in matched collectives */
     int64_t delay_ns;                /* that it cost the others, on their mean */
     uint64_t times_last;
-    bool has_offset;
-    int64_t offset_ns;    /* how far its clock is ahead of the first member's */
+    /* How far its clock is ahead of the first member's that collectives tie it to. */
+    int64_t offset_ns;
+    bool has_offset;      /* that member is the first of all */
     struct span evidence; /* its worst delay */
     VECTOR(int64_t) delay_by_column;
+
+    bool is_straggler;
+    int64_t cost_ns;          /* to the others: per step, or by ticks per negotiation */
+    enum step_part slow_part; /* that explains it; STEP_PARTS if none does */
+    atom accusation;          /* a clause that says all that */
 };
 
 struct rank_report {
     VECTOR(struct member) members; /* worst first */
-    VECTOR(int64_t) columns;       /* step numbers; -1 for collectives outside any step */
+    VECTOR(int64_t) columns;       /* step numbers, or NO_STEP for stretches of time */
     int64_t world_size;            /* 0 when unknown */
     uint64_t matched, doubtful;
     bool by_ticks;
     double bytes, bytes_ns; /* of the collectives that give a size, and their transfer time */
-    const struct member *straggler; /* NULL unless the evidence is clear */
-    int64_t cost_ns;                /* per step; by ticks, per negotiation */
+    size_t straggler_count;
+    bool is_a_pipeline;
+    /* A member's mean wait in a step, and the share of it that a straggler or a late start caused.
+     */
+    int64_t waiting_ns, explained_waiting_ns;
+    double waiting_share; /* of all time in matched collectives */
     atom verdict;
 };
 
-/* Every worker takes part, whichever the scope shows. */
-struct rank_report rank_report_of(const struct run *run, struct span window);
+/* Every worker takes part, so `steps` must be the judged steps of them all. */
+struct rank_report rank_report_of(const struct run *run, struct span window,
+                                  const struct step_table *steps);
 void rank_report_free(struct rank_report *report);
 /* How many matched, and their bytes and bandwidth where the trace has sizes. */
 struct phrase describe_collectives(const struct rank_report *report);

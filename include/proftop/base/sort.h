@@ -8,6 +8,21 @@
 
 #define ORDER_OF(a, b) (((a) > (b)) - ((a) < (b)))
 
+/* A binary search: the first `index` below `count` at which `condition` holds, or else `count`.
+ * It must hold from there on. */
+#define FIRST_INDEX_WHERE(index, count, condition)                      \
+    __extension__({                                                     \
+        size_t search_low = 0, search_high = (count);                   \
+        while (search_low < search_high) {                              \
+            size_t index = search_low + (search_high - search_low) / 2; \
+            if (condition)                                              \
+                search_high = index;                                    \
+            else                                                        \
+                search_low = index + 1;                                 \
+        }                                                               \
+        search_low;                                                     \
+    })
+
 /* Defines `name(type *items, size_t count, const void *context)`, given
  * `bool before(const type *a, const type *b, const void *context)`. */
 #define DEFINE_SORT(name, type, before)                                                        \

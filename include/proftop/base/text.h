@@ -28,6 +28,10 @@ size_t text_line_length(const char *text, int width);
 
 bool starts_with(const char *text, const char *prefix);
 bool ends_with(const char *text, const char *suffix);
+/* Each * in the pattern stands for any text. No other character is special. */
+bool matches_wildcard(const char *pattern, const char *text);
+/* Where the `length` bytes at `text` stand among `names`; `count` if they do not. */
+size_t index_of_name(const char *const *names, size_t count, const char *text, size_t length);
 /* Of a path, with the last slash. */
 size_t folder_length(const char *path);
 const char *base_name(const char *path);

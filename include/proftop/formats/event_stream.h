@@ -21,6 +21,7 @@ enum stream_place { AT_START, AT_KEY, IN_LIST, SEEKING, AFTER_END };
 
 struct event_stream {
     const struct scanner *scanner;
+    const struct arg_filter *filter;
     struct event_sink *sink;
     enum stream_place place;
     bool in_object;  /* the list is the value of traceEvents */
@@ -34,9 +35,9 @@ struct event_stream {
     struct event_batch batch;
 };
 
-void event_stream_prescan(const struct scanner *scanner, const struct buffer *block,
-                          uint64_t offset, struct prescan *prescan);
-/* A zeroed stream with a scanner and a sink is ready. `prescan` may be NULL. */
+void event_stream_prescan(const struct scanner *scanner, const struct arg_filter *filter,
+                          const struct buffer *block, uint64_t offset, struct prescan *prescan);
+/* A zeroed stream with a scanner, a filter and a sink is ready. `prescan` may be NULL. */
 void event_stream_feed(struct event_stream *stream, const struct buffer *block,
                        const struct prescan *prescan);
 void event_stream_finish(struct event_stream *stream);

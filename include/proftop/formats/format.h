@@ -7,6 +7,8 @@
 #include <proftop/io/stream.h>
 #include <proftop/model/run.h>
 
+enum { EXPORT_VERSION = 2 };
+
 struct reader {
     struct draft draft;
     VECTOR(struct draft) closed; /* recordings that have ended, for the loader to take */

@@ -14,7 +14,6 @@ enum event_flag {
     EVENT_BINDS_ENCLOSING = 1 << 6,
     EVENT_FLOW_IN = 1 << 7,
     EVENT_FLOW_OUT = 1 << 8,
-    EVENT_HAS_NOTED_ARGS = 1 << 9, /* so its numeric args are kept as values */
 };
 
 struct trace_event {
@@ -23,13 +22,12 @@ struct trace_event {
     int64_t process, thread; /* see id_text */
     uint64_t id, bind_id;    /* hashes; `id` includes the scope */
     int64_t correlation;
-    union {
-        int64_t bytes;
-        int64_t step; /* the reader's, once it has looked at the noted args */
-    };
+    int64_t bytes;
     atom name, category;
-    atom detail;                       /* a slice's input shapes, or a counter's id */
-    uint32_t first_value, value_count; /* the args of counters, instants, metadata and steps */
+    atom shapes, types;
+    atom counter_id;
+    /* All args of counters, instants and metadata. Of other events, those that are wanted. */
+    uint32_t first_value, value_count;
     uint16_t flags;
     uint8_t repairs;
     char phase;
@@ -37,7 +35,7 @@ struct trace_event {
 
 struct event_value {
     atom key;
-    atom text;     /* metadata only */
+    atom text;     /* for metadata, and for an arg that is wanted as ARG_TEXT */
     double number; /* NaN for none */
 };
 
@@ -47,6 +45,37 @@ struct event_batch {
 };
 
 void event_batch_free(struct event_batch *batch);
+
+/* Where an arg that a dialect wants ends up. The first four have fields of their own in the event,
+ * since most events have one. */
+enum arg_form {
+    ARG_CORRELATION,
+    ARG_BYTES,
+    ARG_SHAPES,
+    ARG_TYPES,
+    ARG_NUMBER,
+    ARG_QUOTED_NUMBER,
+    ARG_TEXT
+};
+
+struct wanted_arg {
+    const char *key;
+    enum arg_form form;
+};
+
+/* The args that the scanner picks out. The rest stay in the file. A zeroed filter wants none. */
+struct arg_filter {
+    uint64_t lengths[256]; /* by a key's first byte, a bit for each length that is wanted */
+    size_t count;
+    struct filter_entry {
+        struct wanted_arg arg;
+        size_t length;
+        atom key;
+    } entries[48];
+};
+
+/* `args` ends with a NULL key. */
+void arg_filter_add(struct arg_filter *filter, const struct wanted_arg *args);
 
 /* A process or thread id that is no integer is stored as this plus its atom. */
 #define FIRST_TEXT_ID INT64_MIN
@@ -61,7 +90,7 @@ struct scanner {
     const char *name;
     /* Reads the object at `*cursor`. When done, adds it to `batch` and moves past it. */
     enum scan_result (*scan_event)(const char **cursor, const char *end, uint64_t offset,
-                                   struct event_batch *batch);
+                                   const struct arg_filter *filter, struct event_batch *batch);
 };
 
 /* Those that this processor can run, fastest first, ending with NULL. */

@@ -5,8 +5,8 @@
 #include <proftop/base/span.h>
 #include <proftop/base/vector.h>
 
-/* A host's WORK_COPY is fetching input, and its WORK_OTHER is waiting. */
-enum work { WORK_COMPUTE, WORK_COMMUNICATION, WORK_COPY, WORK_OTHER, WORK_KINDS };
+/* WORK_OTHER is what is busy and none of the rest, such as a loop or a blocking call. */
+enum work { WORK_COMPUTE, WORK_COMMUNICATION, WORK_COPY, WORK_INPUT, WORK_OTHER, WORK_KINDS };
 
 struct busy_time {
     int64_t busy_ns, work_ns[WORK_KINDS];
@@ -29,12 +29,19 @@ struct activity_draft {
 };
 
 void activity_draft_add(struct activity_draft *draft, enum work work, struct span span);
+/* Sorts the spans, and joins those that are at most `gap_ns` apart. */
+void spans_unite(span_list *spans, int64_t gap_ns);
+/* Takes `holes` out of `spans`. Both are united first. */
+void spans_subtract(span_list *spans, span_list *holes);
 /* Empties the draft. */
 struct activity activity_seal(struct activity_draft *draft, atom name);
 void activity_free(struct activity *activity);
 
 void activity_add_busy_time(const struct activity *activity, struct span window,
                             struct busy_time *sum);
+
+/* The time in `window` with any work. */
+int64_t activity_busy_in(const struct activity *activity, struct span window);
 
 /* Longer first, then earlier first. Every real gap ranks before an empty one. */
 bool gap_ranks_before(struct span a, struct span b);

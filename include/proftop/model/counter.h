@@ -15,6 +15,7 @@ struct counter {
     atom name, unit; /* "%", "B", "B/s", "W", "cores", or the producer's own */
     atom host;       /* NO_ATOM when it belongs to the file's own process */
     int64_t process;
+    bool is_a_pool;      /* of its worker, and so the same series whatever the process id */
     bool accumulates;    /* the readings are changes, which sealing adds up */
     bool periodic;       /* sampled on a timer, so a long silence is unknown */
     int64_t interval_ns; /* the usual one; sealing finds it if the producer does not say */

@@ -5,12 +5,6 @@
 
 #include <stdatomic.h>
 
-struct link {
-    uint32_t from, to;
-};
-
-typedef VECTOR(struct link) link_list;
-
 /* Facts that few slices have, keyed by the slice's offset. */
 enum rare_fact { RARE_END_OFFSET, RARE_SIBLING_END };
 
@@ -34,11 +28,14 @@ struct detail {
     int64_t *start, *end;
     uint64_t *where;
     uint32_t *op;
-    uint32_t *parent; /* NO_INDEX for none; never a merged slice */
-    int64_t *amount;  /* on the host, device time launched; on a device, bytes moved or 0 */
+    uint32_t *parent;   /* NO_INDEX for none; never a merged slice */
+    int64_t *device_ns; /* of the work launched inside it */
 
-    VECTOR(uint32_t) lane_starts; /* one more than there are lanes */
-    link_list links_by_source, links_by_target;
+    VECTOR(uint32_t) lane_starts;    /* one more than there are lanes */
+    link_list links;                 /* by target, then by kind */
+    uint32_t *links_by_source;       /* indexes into `links` */
+    uint64_t *launched_before_block; /* a running sum of device time, in the order of sources */
+    slice_amount_list sizes;         /* the bytes that copies moved, by slice */
     struct rare_facts rare;
 
     uint64_t *busy_before_block;
@@ -72,6 +69,14 @@ int64_t rare_facts_get(const struct rare_facts *facts, enum rare_fact fact, uint
 struct span slice_share_of_parent(const struct detail *detail, uint32_t slice);
 /* Takes time in proportion to the slices nested in it. */
 int64_t slice_self_time(const struct detail *detail, const struct track *track, uint32_t slice);
-/* Ranges of links_by_source and of links_by_target. */
-struct slice_range links_from(const struct detail *detail, uint32_t slice);
+/* The bytes that it moved; 0 when unknown. */
+int64_t slice_bytes(const struct detail *detail, uint32_t slice);
+
+/* A range of `links_by_source`. */
+struct slice_range links_from(const struct detail *detail, struct slice_range sources);
+/* A range of `links`. */
 struct slice_range links_to(const struct detail *detail, uint32_t slice);
+/* The call that launched some device work, or NO_INDEX. */
+uint32_t launch_of(const struct detail *detail, uint32_t work);
+/* The summed duration of the device work that these slices launched themselves. */
+int64_t time_launched_by(const struct detail *detail, struct slice_range sources);

@@ -15,6 +15,35 @@
 #define WHERE_OVERLAPPED (UINT64_C(1) << 58) /* it starts before an earlier sibling ends */
 #define WHERE_OPENS (UINT64_C(1) << 59)      /* edges only */
 #define WHERE_HAS_ARGS (UINT64_C(1) << 60)   /* edges only */
+#define WHERE_EARLY (UINT64_C(1) << 61)      /* device work that was launched before the capture */
+
+enum { NO_RANK = -1 };
+
+/* Which worker a recording is of. Either half may be unknown. */
+struct identity {
+    int64_t rank;
+    atom name;
+};
+
+#define NO_IDENTITY ((struct identity){NO_RANK, NO_ATOM})
+
+enum link_kind {
+    LINK_LAUNCH,   /* from a host's call to the device work that it started */
+    LINK_WAIT,     /* from device work, or from the mark of a wait, to what had to wait for it */
+    LINK_GRADIENT, /* from a forward op to its backward one */
+    LINK_FLOW,     /* any other arrow that the producer draws */
+    LINK_KINDS,
+};
+
+/* Exports store these names, so none may change. */
+extern const char *const link_kind_names[LINK_KINDS];
+
+struct link {
+    uint32_t from, to;
+    enum link_kind kind;
+};
+
+typedef VECTOR(struct link) link_list;
 
 /* The beginning or end of a slice that was written as two events. */
 struct edge {
@@ -30,6 +59,14 @@ struct correlation {
     uint32_t slice;
 };
 
+/* A stream or the host waits for what another stream was given before an event was recorded. */
+struct event_wait {
+    int64_t id;        /* of the host's call that asked for the wait */
+    int64_t record_id; /* of the call that recorded the event */
+    int64_t awaited_stream;
+    uint32_t slice; /* that marks it, beside the stream that waits */
+};
+
 enum flow_stage { FLOW_START, FLOW_STEP, FLOW_FINISH };
 
 struct flow_point {
@@ -37,15 +74,17 @@ struct flow_point {
     int64_t time;
     uint32_t track;
     uint32_t slice; /* NO_INDEX to bind by time */
-    enum flow_stage stage;
+    enum flow_stage stage : 8;
+    enum link_kind kind : 8;
     bool binds_to_next; /* and not to the slice that is open */
 };
 
-struct slice_size {
+struct slice_amount {
     uint32_t slice;
-    int64_t bytes;
+    int64_t amount;
 };
 
+typedef VECTOR(struct slice_amount) slice_amount_list;
 typedef VECTOR(struct op) op_list;
 typedef VECTOR(struct track) track_list;
 typedef VECTOR(struct counter) counter_list;
@@ -66,13 +105,18 @@ struct draft {
     VECTOR(struct edge) edges;
     correlation_list launches, launched;
     VECTOR(struct flow_point) flow_points;
-    VECTOR(struct slice_size) sizes;
+    VECTOR(struct event_wait) waits;
+    slice_amount_list sizes;        /* in bytes */
+    slice_amount_list device_times; /* that stand in place of what the links would give */
 
-    bool has_spare_thread; /* for sealing */
+    uint64_t digest; /* of all that was added, in any order and even if it has been thinned out */
+    struct identity identity; /* only where one file holds several workers */
+    bool has_spare_thread;    /* for sealing */
     atom step_name;        /* of the op that is to mark steps in place of the producer's markers */
     struct span times;     /* of all but series, both ends included */
     struct span recording; /* as the producer states it, or NO_SPAN */
     struct span continues; /* where it meets the segments before and after it, or NO_SPAN */
+    struct span kept;      /* if only what overlaps this was kept of the recording; or NO_SPAN */
 };
 
 void draft_init(struct draft *draft);
@@ -91,8 +135,16 @@ void draft_take_series(struct draft *draft, struct draft *taken);
 /* Moves all but series that starts before `time` to `earlier`. No slice may be open at that time.
  */
 void draft_split(struct draft *draft, int64_t time, struct draft *earlier);
-/* The same for all times, with unrecorded time after it. It must have no links. */
+/* The same for all times, with unrecorded time after it. */
 void draft_take_timeline(struct draft *draft, struct draft *taken);
+
+/* Says which of several drafts each thing goes to. NO_INDEX leaves it where it is. */
+struct owners {
+    const uint32_t *of_slice, *of_track, *of_counter;
+};
+
+/* Moves what has an owner to `shares`, which must not be initialised. */
+void draft_share_out(struct draft *draft, struct owners owners, struct draft *shares, size_t count);
 
 /* About what its timeline takes while it is sealed. */
 uint64_t draft_sealed_bytes(const struct draft *draft);

@@ -6,6 +6,8 @@
 void lane_index_build(struct detail *detail);
 
 struct slice_range lane_slices(const struct detail *detail, uint32_t lane);
+/* Of all its lanes. */
+struct slice_range track_slices(const struct detail *detail, const struct track *track);
 struct slice_range lane_starting_in(const struct detail *detail, uint32_t lane, struct span window);
 /* A zero-length slice overlaps the window if it starts inside. */
 struct slice_range lane_overlapping(const struct detail *detail, uint32_t lane, struct span window);

@@ -4,10 +4,12 @@
 
 #include <proftop/base/atom.h>
 #include <proftop/base/span.h>
+#include <proftop/model/tensor.h>
 
 /* In the order that tables list them. SIDE_NONE is drawn, but is no row and is never busy. */
-enum side { SIDE_DEVICE, SIDE_HOST, SIDE_PYTHON, SIDE_NONE };
+enum side { SIDE_DEVICE, SIDE_HOST, SIDE_PYTHON, SIDE_NONE, SIDE_COUNT };
 
+/* On a device, ROLE_INPUT and ROLE_SYNC are ops in which it only waits, and so is idle. */
 enum role {
     ROLE_OPERATOR,
     ROLE_COMPUTE,
@@ -22,29 +24,116 @@ enum role {
     ROLE_CONTROL, /* a loop or call on a device, around other work */
     ROLE_MARKER,
     ROLE_ARRIVAL, /* the moment that a rank joined the collective around it */
+    ROLE_COUNT,
 };
 
-enum phase { NO_PHASE, PHASE_BACKWARD, PHASE_OPTIMIZER };
+enum phase { NO_PHASE, PHASE_BACKWARD, PHASE_OPTIMIZER, PHASE_FORWARD, PHASE_COUNT };
+
+/* What a kernel works out. */
+enum kernel_kind {
+    KERNEL_OTHER,
+    KERNEL_MATMUL,
+    KERNEL_ATTENTION,
+    KERNEL_CONVOLUTION,
+    KERNEL_NORMALIZATION,
+    KERNEL_ELEMENTWISE,
+    KERNEL_REDUCTION,
+    KERNEL_EMBEDDING,
+    KERNEL_COMMUNICATION,
+    KERNEL_COPY,
+    KERNEL_KINDS,
+};
+
+enum trait {
+    MERGES_WITH_PARENT,  /* when it is the only child, and has the parent's name */
+    OWNS_ALL_LAUNCHES,   /* of its process, and not only of its thread */
+    STALLS_EVERY_THREAD, /* an input wait that holds up the step, whichever thread it is on */
+    REPEATS,             /* one event is written on several tracks, so its union is what counts */
+    STARTS_A_KERNEL,     /* so one is lost if none is linked to it */
+    STARTS_A_GRAPH,      /* of kernels that were recorded beforehand */
+    COMPILES,            /* or autotunes */
+    RUNS_COMPILED_CODE,
+    IS_THE_PROFILER,  /* starting, stopping or keeping its books */
+    IS_BUILT_IN,      /* a Python frame that has no source line */
+    COPIES_TO_HOST,   /* so a call that outlasts it has waited for it */
+    ONLY_ENQUEUES,    /* a host's range for a collective that a device carries out */
+    LOADS_IN_PROCESS, /* an input wait in which the batch is made, with no loader workers */
+    LOADS_IN_WORKERS,
+    HAS_NO_SELF_TIME, /* it lies across the slices of its thread, and holds none of them */
+    TRAIT_COUNT,
+};
+
+typedef uint32_t trait_set;
+
+#define TRAIT(trait) ((trait_set)1 << (trait))
+
+enum collective_kind {
+    COLLECTIVE_UNKNOWN,
+    COLLECTIVE_ALL_REDUCE,
+    COLLECTIVE_ALL_GATHER,
+    COLLECTIVE_REDUCE_SCATTER,
+    COLLECTIVE_ALL_TO_ALL,
+    COLLECTIVE_BARRIER,
+    COLLECTIVE_BROADCAST,
+    COLLECTIVE_REDUCE,
+    COLLECTIVE_GATHER,
+    COLLECTIVE_SCATTER,
+    COLLECTIVE_EXCHANGE, /* sends and receives, which may well make up an all-to-all */
+    COLLECTIVE_SEND,
+    COLLECTIVE_RECEIVE,
+    COLLECTIVE_SEND_RECEIVE, /* a batch of both, that the program itself asked for */
+    COLLECTIVE_KINDS,
+};
+
+struct collective_facts {
+    enum collective_kind kind;
+    atom group;          /* tells one communicator from the others; NO_ATOM when unknown */
+    uint32_t group_size; /* 0 when unknown */
+    bool has_peer;
+    int32_t peer;  /* the other rank of a send or receive, counted within the group */
+    int64_t bytes; /* the larger of input and output; 0 when unknown */
+};
 
 struct op {
     atom name;
     atom row_name;         /* shared by ops that tables add up, such as all steps */
     atom label, row_label; /* the same two, shortened for screens */
-    atom category, shape;
+    atom category;
+    struct inputs inputs;
+    enum data_type data_type;
     enum side side;
     enum role role;
-    bool merges_with_parent;  /* when it is the only child, and has the parent's name */
-    bool owns_all_launches;   /* of its process, and not only of its thread */
-    bool stalls_every_thread; /* for ROLE_INPUT: the step waits, whichever thread it is on */
-    bool repeats;         /* one event is written on several tracks, so its union is what counts */
-    bool starts_a_kernel; /* so one is lost if none is linked to it */
-    bool is_warm_up;      /* compiling or autotuning */
-    uint8_t phase;
-    int64_t number;              /* the step of ROLE_STEP, or the rank of ROLE_ARRIVAL */
-    atom mode;                   /* of a step; NO_ATOM for training */
-    atom group;                  /* of a collective: its communicator */
+    enum phase phase;
+    enum kernel_kind kernel_kind;
+    trait_set traits;
+    atom mode;             /* that the job is in while it runs; NO_ATOM for training or unknown */
+    int32_t arriving_rank; /* of ROLE_ARRIVAL */
+    int64_t step_number;   /* of ROLE_STEP */
+    struct collective_facts collective;
     float flops, bytes_accessed; /* of one execution; 0 when unknown */
 };
+
+static inline bool op_has(const struct op *op, enum trait trait)
+{
+    return op->traits & TRAIT(trait);
+}
+
+static inline bool op_is_device_wait(const struct op *op)
+{
+    return op->side == SIDE_DEVICE && (op->role == ROLE_INPUT || op->role == ROLE_SYNC);
+}
+
+/* Between two ranks, as between the stages of a pipeline. */
+static inline bool is_point_to_point(enum collective_kind kind)
+{
+    return kind >= COLLECTIVE_SEND;
+}
+
+/* Some ranks may leave such a collective before others have arrived. */
+static inline bool may_end_unevenly(enum collective_kind kind)
+{
+    return kind >= COLLECTIVE_BROADCAST;
+}
 
 struct op_sums {
     int64_t count;
@@ -65,5 +154,9 @@ static inline void op_sums_add(struct op_sums *sums, const struct op_sums *more)
     sums->device_ns = add_durations(sums->device_ns, more->device_ns);
 }
 
-const char *side_name(enum side side);
-const char *role_name(enum role role);
+/* Exports store these names, so none may change. */
+extern const char *const side_names[SIDE_COUNT],
+    *const role_names[ROLE_COUNT], *const phase_names[PHASE_COUNT],
+                                       *const kernel_kind_names[KERNEL_KINDS],
+                                           *const trait_names[TRAIT_COUNT],
+                                               *const collective_kind_names[COLLECTIVE_KINDS];

@@ -4,8 +4,6 @@
 
 #include <proftop/model/segment.h>
 
-enum { NO_RANK = -1 };
-
 enum file_status { FILE_PENDING, FILE_READ, FILE_PARTIAL, FILE_SKIPPED };
 
 /* What a file says about itself. */
@@ -20,8 +18,10 @@ struct file_facts {
     atom host, device_model;
     double device_memory, peak_flops, peak_bandwidth; /* of one device; 0 when unknown */
     enum { NO_TWIN, XPLANE_ORIGINAL, XPLANE_TWIN, STEP_STATS_ORIGINAL, STEP_STATS_TWIN } twin;
-    int64_t folder_base_ns; /* its name anchors the files in and below its folder; or 0 */
+    bool repeats_any_worker; /* a twin whose name does not say which original it repeats */
+    int64_t folder_base_ns;  /* its name anchors the files in and below its folder; or 0 */
     bool is_archive;
+    bool is_export;
     bool is_ambient;         /* sampled by the viewer, and so no part of the run's start */
     uint64_t skipped_events; /* of kinds that are not shown, such as samples and object snapshots */
 };

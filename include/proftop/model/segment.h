@@ -11,12 +11,16 @@ typedef VECTOR(struct activity) activity_list;
 
 struct segment {
     atomic_int references;
+    struct identity identity; /* only where one file holds several workers */
     op_list ops;
     struct op_sums *totals; /* per op */
     track_list tracks;
     step_list steps;   /* by time */
     struct step whole; /* all that it recorded, timed only if it has no steps */
+    struct ledger ledger;
     atom step_name;
+    trait_set traits;                      /* of all the ops that ran */
+    bool records_input;                    /* else the time that steps wait for it is unknown */
     VECTOR(struct collective) collectives; /* by time */
     VECTOR(struct late_arrival) arrivals;
     activity_list devices;
@@ -28,6 +32,7 @@ struct segment {
     struct span extent;   /* of all but its series */
     struct span recorded; /* the same without partial steps */
     struct span series_extent;
+    uint64_t digest; /* as in its draft */
     uint64_t slice_count, detail_bytes, summary_bytes;
     bool is_stub; /* it keeps only its times, steps and sizes */
 };
@@ -46,6 +51,11 @@ struct sealed segment_stub(const struct segment *segment);
 struct sealed sealed_retain(struct sealed sealed);
 void sealed_release(struct sealed sealed);
 
+/* The index of the step whose marker holds that time, or SIZE_MAX. */
+size_t segment_step_at(const struct segment *segment, int64_t time);
 const struct track *segment_track_of_lane(const struct segment *segment, uint32_t lane);
+/* The device time that was launched inside a host's slice, by calls that overlap `window`. */
+int64_t slice_device_time_in(const struct segment *segment, const struct detail *detail,
+                             uint32_t slice, struct span window);
 /* The latest time up to `limit` at which no slice is open or ends. */
 int64_t detail_last_quiet_time(const struct detail *detail, int64_t limit);

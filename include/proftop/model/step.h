@@ -2,20 +2,23 @@
  */
 #pragma once
 
-#include <proftop/base/atom.h>
-#include <proftop/base/span.h>
 #include <proftop/base/vector.h>
+#include <proftop/model/op.h>
 
-/* With devices, the first two, communication, copy and the four idle causes. Without, the rest. */
+/* A run with devices has the PART_ and IDLE_ ones. One without has communication and HOST_. */
 enum step_part {
     PART_COMPUTE,
     PART_COMMUNICATION, /* that no compute hides */
     PART_COPY,          /* the same */
+    IDLE_QUEUED,
     IDLE_FOR_INPUT,
     IDLE_AFTER_SYNC,
+    IDLE_FOR_COMPILING,
+    IDLE_FOR_HOST_CODE,
     IDLE_FOR_LAUNCH,
     IDLE_UNTRACED,
     HOST_INPUT,
+    HOST_COMPILING,
     HOST_FORWARD,
     HOST_BACKWARD,
     HOST_OPTIMIZER,
@@ -23,24 +26,60 @@ enum step_part {
     STEP_PARTS,
 };
 
+/* The op that some of a part's time is put down to. Ops are indexes into the segment's. */
+struct culprit {
+    enum step_part part;
+    uint32_t op;
+    uint32_t caller; /* that tells where it was called from, or NO_INDEX */
+    uint32_t times;
+    int64_t ns;
+    struct span longest;
+};
+
+/* Time on the critical path that belongs to no op. */
+#define PATH_QUEUED (UINT32_MAX - 1)
+#define PATH_BETWEEN_OPS (UINT32_MAX - 2)
+#define PATH_UNTRACED (UINT32_MAX - 3)
+
+struct path_share {
+    uint32_t op; /* the first of its row in the op table, or one of the above */
+    int64_t ns;
+};
+
+/* What steps have in varying numbers. */
+struct ledger {
+    VECTOR(struct culprit) culprits;
+    VECTOR(struct path_share) path;
+};
+
+struct ledger_range {
+    uint32_t first, end;
+};
+
 struct step {
     int64_t number;
     atom mode;        /* NO_ATOM for training */
     struct span span; /* of its marker */
-    bool partial;     /* it outlasts the recording */
+    bool partial;     /* the recording does not hold all of it */
     /* A host can run far ahead of its device. This goes on until the work that the step launched is
-     * done, and starts where the previous step's ended. The parts add up to it. */
+     * done, and starts where earlier work ended. But for the profiler's own time, the parts add up
+     * to it, and so does the path. */
     struct span paced;
     int64_t parts[STEP_PARTS];
-    int64_t input_ns, starved_ns, device_ns, warm_up_ns;
+    int64_t input_ns, starved_ns, device_ns, compile_ns;
+    int64_t bubble_ns; /* the share of PART_COMMUNICATION that is sends and receives */
+    struct ledger_range culprits, path;
 };
 
 typedef VECTOR(struct step) step_list;
 
+#define NO_STEP INT64_C(-1)
+
 struct collective {
     struct span span;
-    atom name, group, device;
-    int64_t step, bytes; /* -1 outside any step; 0 when unknown */
+    atom name, device;
+    struct collective_facts facts;
+    int64_t step; /* its number, or NO_STEP */
 };
 
 /* The last rank to join one of Horovod's negotiations. */
@@ -50,8 +89,9 @@ struct late_arrival {
 };
 
 const char *step_part_name(enum step_part part);
+void ledger_free(struct ledger *ledger);
 
 static inline bool step_part_is_idle(enum step_part part)
 {
-    return part >= IDLE_FOR_INPUT && part <= IDLE_UNTRACED;
+    return part >= IDLE_QUEUED && part <= IDLE_UNTRACED;
 }

@@ -10,7 +10,12 @@ enum track_kind {
     TRACK_PYTHON,
     TRACK_INSTANTS,
     TRACK_ASYNC,
+    TRACK_STEPS, /* markers that do not nest with the slices of their thread */
+    TRACK_KINDS,
 };
+
+/* Exports store these names, so none may change. */
+extern const char *const track_kind_names[TRACK_KINDS];
 
 struct track {
     enum track_kind kind;

@@ -63,7 +63,7 @@ static void draw(struct viewer *viewer, struct canvas *canvas)
         const struct op_change *op = &screen->diff.ops.items[index];
         int style = index == screen->position.selected ? ACCENT | FILLED : PLAIN;
         struct pen pen = pen_at(canvas, screen->list, line);
-        pen_printf(&pen, style, " %-*s", SIDE_WIDTH, side_name(op->side));
+        pen_printf(&pen, style, " %-*s", SIDE_WIDTH, side_names[op->side]);
         pen_write_left(&pen, style, atom_text(op->label), pen_room(&pen) - 3 * NUMBER_WIDTH - 1);
         pen_write_right(&pen, style,
                         op->count[BEFORE] ? format_duration(op->self_ns[BEFORE]).text : "new",

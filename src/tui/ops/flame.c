@@ -21,10 +21,10 @@ void flame_draw(const struct viewer *viewer, struct canvas *canvas, struct rect 
     struct pen pen = pen_at(canvas, take_bottom(&area, 1), 0);
     if (!screen->flame.items[0].total_ns) {
         pen = pen_at(canvas, area, 0);
-        pen_printf(&pen, FAINT, " No %s op ran in this window.", side_name(viewer->ops.side));
+        pen_printf(&pen, FAINT, " No %s op ran in this window.", side_names[viewer->ops.side]);
         return;
     }
-    pen_printf(&pen, FAINT, " %s ", side_name(viewer->ops.side));
+    pen_printf(&pen, FAINT, " %s ", side_names[viewer->ops.side]);
     pen_write_fitted(&pen, BOLD, atom_text(selected->label), pen_room(&pen) - 32);
     pen_printf(&pen, PLAIN, "  %s  %s", format_duration(selected->total_ns).text,
                format_percent(selected->total_ns, screen->flame.items[0].total_ns).text);

@@ -6,7 +6,13 @@
 
 #include <inttypes.h>
 
-enum { LABEL_WIDTH = 9, SUMMARY_LINES = 6, NUMBER_WIDTH = 9, SHARE_WIDTH = 6 };
+enum {
+    LABEL_WIDTH = 9,
+    SUMMARY_LINES = 6,
+    NUMBER_WIDTH = 9,
+    SHARE_WIDTH = 6,
+    THREE_COLUMNS_FROM = 120
+};
 
 static const char *what_is_missing(const struct viewer *viewer)
 {
@@ -16,7 +22,7 @@ static const char *what_is_missing(const struct viewer *viewer)
 static int step_count(const struct viewer *viewer)
 {
     const struct step_table *steps = &viewer->insight.diagnosis.steps;
-    return steps->has_markers ? (int)steps->rows.count : 0;
+    return steps->kind == ROWS_OF_STEPS ? (int)steps->rows.count : 0;
 }
 
 /* Its advice, after its message if that is too long for the line above. */
@@ -76,6 +82,16 @@ static struct pen labelled(struct canvas *canvas, struct rect area, int line, co
     return pen;
 }
 
+static struct phrase describe_judged(const struct diagnosis *diagnosis)
+{
+    if (diagnosis->judged.kind == ROWS_OF_STEPS)
+        return describe_steps(&diagnosis->summary);
+    if (diagnosis->steps.kind == ROWS_OF_STEPS)
+        return (struct phrase){"The window holds no whole steps, so this is of the window."};
+    return phrase_printf("No step markers, so this is of the %s. See --step-name.",
+                         diagnosis->judged.kind == ROWS_OF_CAPTURES ? "whole capture" : "window");
+}
+
 static void draw_summary(const struct viewer *viewer, struct canvas *canvas, struct rect area)
 {
     const struct diagnosis *diagnosis = &viewer->insight.diagnosis;
@@ -91,11 +107,7 @@ static void draw_summary(const struct viewer *viewer, struct canvas *canvas, str
     if (!summary->count)
         return;
     pen = labelled(canvas, area, 1, "Step");
-    pen_write_fitted(&pen, PLAIN,
-                     diagnosis->steps.has_markers
-                         ? describe_steps(summary).text
-                         : "No step markers, so this is of the whole capture. See --step-name.",
-                     pen_room(&pen));
+    pen_write_fitted(&pen, PLAIN, describe_judged(diagnosis).text, pen_room(&pen));
     pen = labelled(canvas, area, 2, "Parts");
     draw_step_bar(&pen, summary->parts, summary->paced_ns, pen_room(&pen) - 1);
     pen = labelled(canvas, area, 3, "");
@@ -106,7 +118,7 @@ static void draw_summary(const struct viewer *viewer, struct canvas *canvas, str
     pen_printf(&pen, PLAIN, "idle %s",
                format_percent(idle_part_of(summary->parts), summary->paced_ns).text);
     pen = labelled(canvas, area, 4, "Idle");
-    draw_part_legend(&pen, summary->parts, IDLE_FOR_INPUT, IDLE_UNTRACED);
+    draw_part_legend(&pen, summary->parts, IDLE_QUEUED, IDLE_UNTRACED);
 }
 
 static void draw_steps(const struct viewer *viewer, struct canvas *canvas, struct rect area)
@@ -144,25 +156,38 @@ static void draw_steps(const struct viewer *viewer, struct canvas *canvas, struc
     draw_scrollbar(canvas, area, screen->step.first, step_count(viewer));
 }
 
+static void draw_cost(struct pen pen, int style, atom label, int64_t ns, int64_t whole_ns)
+{
+    pen.x++;
+    pen_write_left(&pen, style, atom_text(label), pen_room(&pen) - NUMBER_WIDTH - SHARE_WIDTH - 1);
+    pen_write_right(&pen, PLAIN, format_duration(ns).text, NUMBER_WIDTH);
+    pen_write_right(&pen, FAINT, format_percent(ns, whole_ns).text, SHARE_WIDTH);
+}
+
+static void draw_path(const struct viewer *viewer, struct canvas *canvas, struct rect area)
+{
+    const struct critical_path *path = &viewer->insight.diagnosis.path;
+    struct pen pen = draw_rule(canvas, take_top(&area, 1), 0, false);
+    pen_write(&pen, BOLD, " Critical path ");
+    for (int line = 0; line < MIN(area.height, (int)path->rows.count); line++) {
+        const struct path_row *row = &path->rows.items[line];
+        if (line && row->ns < path->ns / 100)
+            break;
+        draw_cost(pen_at(canvas, area, line), row->op ? role_colour(row->op->role) : FAINT,
+                  path_row_label(&viewer->labels, row), row->ns, path->ns);
+    }
+}
+
 static void draw_costs(const struct op_table *ops, enum side side, struct canvas *canvas,
                        struct rect area)
 {
     struct pen pen = draw_rule(canvas, take_top(&area, 1), 0, false);
     int line = 0;
-    pen_printf(&pen, BOLD, " Top %s costs ", side_name(side));
-    vector_each (row, &ops->rows) {
-        if (row->side != side || !op_row_is_a_cost(row) || line >= area.height)
-            continue;
-        pen = pen_at(canvas, area, line++);
-        pen.x++;
-        pen_write_left(&pen, PLAIN, atom_text(row->label),
-                       pen_room(&pen) - NUMBER_WIDTH - SHARE_WIDTH - 1);
-        pen_write_right(&pen, PLAIN, format_duration(op_row_value(row, COLUMN_SELF)).text,
-                        NUMBER_WIDTH);
-        pen_write_right(&pen, FAINT,
-                        format_percent(op_row_value(row, COLUMN_SELF), ops->self_ns[side]).text,
-                        SHARE_WIDTH);
-    }
+    pen_printf(&pen, BOLD, " Top %s costs ", side_names[side]);
+    vector_each (row, &ops->rows)
+        if (row->side == side && op_row_is_a_cost(row) && line < area.height)
+            draw_cost(pen_at(canvas, area, line++), PLAIN, row->label,
+                      op_row_value(row, COLUMN_SELF), ops->self_ns[side]);
 }
 
 static void draw_findings(const struct viewer *viewer, struct canvas *canvas, struct rect area)
@@ -198,12 +223,16 @@ static void draw(struct viewer *viewer, struct canvas *canvas)
     struct rect costs = screen->costs;
     draw_summary(viewer, canvas, screen->summary);
     draw_steps(viewer, canvas, screen->steps);
-    if (screen->ops.self_ns[SIDE_DEVICE])
-        draw_costs(&screen->ops, SIDE_DEVICE, canvas, take_left(&costs, costs.width / 2));
-    draw_costs(&screen->ops,
-               screen->ops.self_ns[SIDE_HOST] || !screen->ops.self_ns[SIDE_PYTHON] ? SIDE_HOST
-                                                                                   : SIDE_PYTHON,
-               canvas, costs);
+    const int64_t *self_ns = screen->ops.self_ns;
+    bool shows_both_sides = self_ns[SIDE_DEVICE] && costs.width >= THREE_COLUMNS_FROM;
+    draw_path(viewer, canvas, take_left(&costs, costs.width / (shows_both_sides ? 3 : 2)));
+    if (self_ns[SIDE_DEVICE])
+        draw_costs(&screen->ops, SIDE_DEVICE, canvas,
+                   take_left(&costs, costs.width / (shows_both_sides ? 2 : 1)));
+    if (costs.width)
+        draw_costs(&screen->ops,
+                   self_ns[SIDE_HOST] || !self_ns[SIDE_PYTHON] ? SIDE_HOST : SIDE_PYTHON, canvas,
+                   costs);
     draw_findings(viewer, canvas, screen->findings);
 }
 
@@ -213,6 +242,8 @@ static bool act(struct viewer *viewer, enum action action)
     const struct diagnosis *diagnosis = &viewer->insight.diagnosis;
     if (action == NEXT_PANE) {
         screen->steps_have_focus = !screen->steps_have_focus;
+    } else if (action == NEXT_ON_PATH) {
+        follow_critical_path(viewer);
     } else if (action == CHOOSE && screen->steps_have_focus) {
         const struct step_row *row = &diagnosis->steps.rows.items[screen->step.selected];
         go_to_evidence(viewer,
@@ -234,6 +265,7 @@ static const struct hint *hints(const struct viewer *viewer)
     static const struct hint all[] = {{GO_DOWN, GO_UP, "move", 3},
                                       {CHOOSE, NO_ACTION, "evidence", 5},
                                       {NEXT_PANE, NO_ACTION, "steps", 4},
+                                      {NEXT_ON_PATH, NO_ACTION, "follow the path", 3},
                                       {PICK_CAPTURE, NO_ACTION, "capture", 2},
                                       {FIT_ALL, NO_ACTION, "whole run", 1},
                                       {MAXIMISE, NO_ACTION, "maximise", 0},

@@ -39,7 +39,8 @@ static void draw_heading(const struct viewer *viewer, struct canvas *canvas, str
     static const char *const titles[] = {"Delayed", "Last", "Waiting", "Transfer", "Clock", "Step"};
     const struct rank_report *report = &viewer->insight.diagnosis.ranks;
     struct page page = {.width = area.width - 1, .head_width = 1};
-    page_add(&page, " ", report->straggler ? WARNING | BOLD : BOLD, atom_text(report->verdict));
+    page_add(&page, " ", report->straggler_count ? WARNING | BOLD : BOLD,
+             atom_text(report->verdict));
     page_draw(&page, canvas, take_top(&area, 2), 0);
     page_free(&page);
     struct pen pen = pen_at(canvas, area, 0);
@@ -85,7 +86,7 @@ static void draw_member(const struct viewer *viewer, const struct member *member
 {
     const struct diagnosis *diagnosis = &viewer->insight.diagnosis;
     bool is_known = diagnosis->ranks.matched,
-         has_step = diagnosis->steps.has_markers && member->worker != NO_INDEX;
+         has_step = diagnosis->steps.kind == ROWS_OF_STEPS && member->worker != NO_INDEX;
     struct phrase unknown = {"-"},
                   figures[] = {
                       is_known ? format_duration(member->delay_ns) : unknown,
@@ -96,7 +97,7 @@ static void draw_member(const struct viewer *viewer, const struct member *member
                       has_step ? format_duration(
                                      summarise_steps(&diagnosis->steps, member->worker).median_ns)
                                : unknown};
-    pen_write(pen, style, member == diagnosis->ranks.straggler ? "!" : " ");
+    pen_write(pen, style, member->is_straggler ? "!" : " ");
     pen_write_left(pen, style, atom_text(member->label), NAME_WIDTH - 1);
     for (int i = 0; i < figure_count(viewer); i++)
         pen_write_right(pen, style, figures[i].text, NUMBER_WIDTH);

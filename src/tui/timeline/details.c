@@ -46,17 +46,19 @@ static void add_times(const struct viewer *viewer, struct slice_ref slice, struc
     const struct op *op = ref_op(slice);
     struct span span = ref_span(slice);
     struct run_lane lane = ref_lane(slice);
-    int64_t amount = detail->amount[slice.slice],
+    int64_t device_ns = detail->device_ns[slice.slice], bytes = slice_bytes(detail, slice.slice),
             self = slice_self_time(detail, &lane.track.track, slice.slice);
+    if (!bytes && op->role == ROLE_COMMUNICATION && !op_has(op, ONLY_ENQUEUES))
+        bytes = op->collective.bytes;
     add_exact(page, "Duration", span_length(span),
               detail->where[slice.slice] & WHERE_UNFINISHED ? ", and it never ended" : "");
     if (self != span_length(span))
         add_exact(page, "Self", self, "");
-    if (amount && op->side == SIDE_HOST)
-        add_exact(page, "Device", amount, "");
-    if (amount && op->side == SIDE_DEVICE && span_length(span))
-        page_printf(page, "Moved", PLAIN, "%s at %s/s", format_bytes((double)amount).text,
-                    format_bytes((double)amount * 1e9 / (double)span_length(span)).text);
+    if (device_ns && op->side == SIDE_HOST)
+        add_exact(page, "Device", device_ns, "");
+    if (bytes && span_length(span))
+        page_printf(page, "Moved", PLAIN, "%s at %s/s", format_bytes((double)bytes).text,
+                    format_bytes((double)bytes * 1e9 / (double)span_length(span)).text);
     add_rate(page, "FLOP/s", op->flops, span_length(span), viewer->run->peak_flops);
     add_rate(page, "Memory B/s", op->bytes_accessed, span_length(span),
              viewer->run->peak_bandwidth);
@@ -66,6 +68,27 @@ static void add_times(const struct viewer *viewer, struct slice_ref slice, struc
                                                      : format_offset(offset, offset, 1))
                     .text,
                 span.from);
+}
+
+static void add_kind(const struct op *op, struct page *page)
+{
+    const struct collective_facts *collective = &op->collective;
+    struct buffer text = {0};
+    buffer_add(&text, role_names[op->role]);
+    if (op->role == ROLE_COMPUTE && op->kernel_kind)
+        buffer_printf(&text, ", %s", kernel_kind_names[op->kernel_kind]);
+    if (collective->kind)
+        buffer_printf(&text, ", %s", collective_kind_names[collective->kind]);
+    if (collective->has_peer)
+        buffer_printf(&text, " with rank %" PRId32, collective->peer);
+    if (collective->group_size)
+        buffer_printf(&text, " in a group of %" PRIu32, collective->group_size);
+    if (op->data_type)
+        buffer_printf(&text, ", %s", data_type_names[op->data_type]);
+    if (op->category)
+        buffer_printf(&text, ", category %s", atom_text(op->category));
+    page_add(page, "Kind", PLAIN, text.data);
+    buffer_free(&text);
 }
 
 static void add_relations(const struct viewer *viewer, struct slice_ref slice, struct page *page)
@@ -82,8 +105,9 @@ static void add_relations(const struct viewer *viewer, struct slice_ref slice, s
         page_add(page, "Follows", PLAIN, atom_text(ref_op(cause)->label));
     if (effect.part)
         page_add(page, "Leads to", PLAIN, atom_text(ref_op(effect)->label));
-    page_printf(page, "Kind", PLAIN, "%s%s%s", role_name(op->role),
-                op->category ? ", category " : "", atom_text(op->category));
+    if (slice.part->detail->where[slice.slice] & WHERE_EARLY)
+        page_add(page, "Launched", PLAIN, "before the capture");
+    add_kind(op, page);
     page_printf(page, "Track", PLAIN, "%s · %s · %s",
                 atom_text(viewer->run->workers.items[slice.part->worker].name),
                 atom_text(track.device ? track.device : track.process_name), atom_text(track.name));

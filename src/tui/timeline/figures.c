@@ -22,8 +22,7 @@ static void describe_use(const struct viewer *viewer, struct device device, stru
     }
     pen_printf(pen, PLAIN, "  busy %s · idle %s", format_duration(use.time.busy_ns).text,
                format_duration(use.recorded_ns - use.time.busy_ns).text);
-    const char *const names[] = {device.name ? "compute" : "ops", "comm",
-                                 device.name ? "copy" : "input"};
+    const char *const names[] = {device.name ? "compute" : "ops", "comm", "copy", "input"};
     for (int kind = 0; kind < WORK_OTHER; kind++)
         if (work[kind])
             pen_write_if_fits(
@@ -118,13 +117,14 @@ static void draw_device_figures(const struct viewer *viewer, struct device devic
     pen_write_left(&pen, PLAIN, device_label(viewer->run, device).text, NAME_WIDTH);
     pen_write_right(&pen, BOLD, format_percent(use.time.busy_ns, use.recorded_ns).text,
                     FIGURE_WIDTH - 1);
-    for (int kind = 0; kind < WORK_OTHER; kind++)
-        pen_write_right(&pen,
-                        !use.time.work_ns[kind] ? FAINT
-                        : device.name           ? colours[kind]
-                                                : PLAIN,
-                        format_percent(use.time.work_ns[kind], use.recorded_ns).text,
-                        FIGURE_WIDTH + (kind == WORK_COMPUTE));
+    const enum work kinds[] = {WORK_COMPUTE, WORK_COMMUNICATION,
+                               device.name ? WORK_COPY : WORK_INPUT};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        int64_t ns = use.time.work_ns[kinds[i]];
+        int style = device.name ? colours[i] : PLAIN;
+        pen_write_right(&pen, ns ? style : FAINT, format_percent(ns, use.recorded_ns).text,
+                        FIGURE_WIDTH + (kinds[i] == WORK_COMPUTE));
+    }
 }
 
 static void draw_figure_titles(struct pen pen, const char *name, const char *work,

@@ -27,8 +27,13 @@ static void pick(struct viewer *viewer, struct slice_ref slice)
 
 void timeline_reveal(struct viewer *viewer, struct slice_ref slice)
 {
-    struct run_lane lane = ref_lane(slice);
     viewer_remember(viewer);
+    timeline_select(viewer, slice);
+}
+
+void timeline_select(struct viewer *viewer, struct slice_ref slice)
+{
+    struct run_lane lane = ref_lane(slice);
     if (!viewer->shown[lane.track.worker])
         viewer_show_worker(viewer, lane.track.worker);
     rows_unfold_to(viewer, &lane);
@@ -217,6 +222,8 @@ bool selection_act(struct viewer *viewer, enum action action)
         toggle_details(viewer);
     else if (action == NEXT_GAP && viewer->run->parts.count)
         go_to_next_gap(viewer);
+    else if (action == NEXT_ON_PATH)
+        follow_critical_path(viewer);
     else if ((action == NEXT_MATCH || action == PREVIOUS_MATCH) && timeline->search)
         search(viewer, timeline->picked, time->cursor, action == NEXT_MATCH ? 1 : -1);
     else if (action == SEARCH || action == NEXT_MATCH || action == PREVIOUS_MATCH)

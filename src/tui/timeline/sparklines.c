@@ -26,9 +26,10 @@ static int colour_of_use(const struct device_use *use, bool is_host)
     const int64_t *work = use->time.work_ns;
     if (!use->time.busy_ns)
         return FAINT;
-    if (2 * work[WORK_COPY] > use->time.busy_ns &&
-        (is_host || work[WORK_COPY] > work[WORK_COMPUTE]))
-        return is_host ? INPUT : COPY;
+    if (2 * work[WORK_INPUT] > use->time.busy_ns)
+        return INPUT;
+    if (2 * work[WORK_COPY] > use->time.busy_ns && work[WORK_COPY] > work[WORK_COMPUTE])
+        return COPY;
     if (work[WORK_COMMUNICATION] - use->time.overlap_ns > work[WORK_COMPUTE])
         return COMMUNICATION;
     return is_host ? OPERATOR : COMPUTE;

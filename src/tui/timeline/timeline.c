@@ -232,6 +232,7 @@ bool timeline_poll(struct viewer *viewer)
 
 void timeline_free(struct timeline *timeline)
 {
+    vector_free(&timeline->path_tour.stages);
     vector_free(&timeline->rows);
     vector_free(&timeline->spilled);
     vector_free(&timeline->other_devices);

@@ -8,6 +8,7 @@
 #include <proftop/analysis/scalars.h>
 #include <proftop/analysis/search.h>
 #include <proftop/loader/loader.h>
+#include <proftop/model/causes.h>
 
 enum row_kind {
     ROW_NONE,
@@ -80,9 +81,20 @@ struct timeline {
         struct span window, gap;
         int count;
     } tour;
+    struct path_tour {
+        path_stage_list stages;
+        const struct part *part;
+        uint64_t version; /* of the viewer, for as long as which `part` is valid */
+        size_t next;
+        int64_t whole_ns;
+        struct phrase title;
+    } path_tour;
 };
 
+/* Brings a slice's row on screen, and selects it. The first can be undone. */
 void timeline_reveal(struct viewer *viewer, struct slice_ref slice);
+void timeline_select(struct viewer *viewer, struct slice_ref slice);
+void follow_critical_path(struct viewer *viewer);
 /* For other screens, by a metric's key or a scalar's run and tag. */
 bool timeline_has_pinned(const struct timeline *timeline, struct map_key key);
 void timeline_pin(struct timeline *timeline, struct map_key key, bool pinned);

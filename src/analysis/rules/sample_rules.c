@@ -147,14 +147,15 @@ bool find_low_sampled_use(const struct evidence *evidence, struct finding *findi
     finding->share = fmax(1 - range.mean / 100 - explained_share(evidence), 0.01);
     finding->evidence = judged_span(evidence);
     finding->is_in_samples = true;
-    return range.most &&
+    return range.most && !idling_is_explained(evidence) &&
            (range.mean < 50 || metric_quantile(range.most, finding->evidence, 0.95) < ROOMY);
 }
 
 bool find_sampled_imbalance(const struct evidence *evidence, struct finding *finding)
 {
     struct gpu_range range = sampled_gpus(evidence);
-    if (!range.most || !range.least || range.highest - range.lowest < UNEVEN)
+    if (!range.most || !range.least || range.highest - range.lowest < UNEVEN ||
+        evidence->diagnosis->ranks.straggler_count || evidence->diagnosis->ranks.is_a_pipeline)
         return false;
     finding->message =
         atom_printf("%s is %.0f %% on average, and %s %.0f %%", atom_text(range.most->name),

@@ -1,0 +1,237 @@
+/* Who is steadily late within each process group. A late member waits far less than its peers. */
+#include "matching.h"
+
+#include <proftop/base/median.h>
+#include <proftop/base/sort.h>
+
+#include <inttypes.h>
+
+enum { FEWEST_STEPS = 2, FEWEST_STRETCHES = 3, CLEAR_PERCENT = 70 };
+
+/* A member's waiting in one group during one step. */
+struct wait {
+    atom group;
+    uint32_t column, member;
+    int64_t ns;
+};
+
+/* The same over all steps. */
+struct standing {
+    atom group;
+    uint32_t member, columns, late_columns;
+    int64_t own_ns, usual_ns;
+    bool is_late;
+};
+
+struct court {
+    const struct matching *matching;
+    VECTOR(struct standing) standings;
+    struct map by_group_and_member;
+    size_t columns;    /* that count */
+    int64_t column_ns; /* the usual length of one */
+};
+
+static bool wait_before(const struct wait *a, const struct wait *b, const void *context)
+{
+    (void)context;
+    return a->group != b->group ? a->group < b->group : a->column < b->column;
+}
+
+DEFINE_SORT(sort_waits, struct wait, wait_before)
+
+static bool column_counts(const struct matching *matching, uint32_t column)
+{
+    return !matching->has_steps || matching->report->columns.items[column] != NO_STEP;
+}
+
+/* `waits` are those of one group and step. The usual one is the upper median. */
+static void weigh_column(struct court *self, const struct wait *waits, size_t count)
+{
+    int64_t *values = allocate(count, sizeof *values);
+    for (size_t i = 0; i < count; i++)
+        values[i] = waits[i].ns;
+    int64_t usual_ns = select_nth(values, count, count / 2);
+    free(values);
+    for (const struct wait *wait = waits; wait < waits + count; wait++) {
+        struct standing *standing = keyed_item(&self->standings, &self->by_group_and_member,
+                                               ((struct map_key){wait->group, wait->member, 0}),
+                                               (struct standing){wait->group, wait->member});
+        standing->columns++;
+        standing->late_columns +=
+            wait->ns <= usual_ns / 2 &&
+            scale_length(usual_ns - wait->ns, 200, self->column_ns) >= NOTABLE_PERCENT;
+        standing->own_ns = add_durations(standing->own_ns, wait->ns);
+        standing->usual_ns = add_durations(standing->usual_ns, usual_ns);
+    }
+}
+
+static void weigh_waits(struct court *self)
+{
+    const struct matching *matching = self->matching;
+    VECTOR(struct wait) waits = {0};
+    struct map known = {0};
+    vector_each (attendance, &matching->attendances) {
+        const struct match *match = &matching->matches.items[attendance->match];
+        if (!match->is_sound || !column_counts(matching, match->column))
+            continue;
+        struct wait *wait = keyed_item(
+            &waits, &known, ((struct map_key){match->group, match->column, attendance->member}),
+            (struct wait){match->group, match->column, attendance->member});
+        wait->ns = add_durations(wait->ns, attendance->waiting_ns);
+    }
+    map_free(&known);
+    sort_waits(waits.items, waits.count, NULL);
+    for (size_t first = 0, end = 0; first < waits.count; first = end) {
+        while (end < waits.count && !wait_before(&waits.items[first], &waits.items[end], NULL))
+            end++;
+        weigh_column(self, waits.items + first, end - first);
+    }
+    vector_free(&waits);
+}
+
+static int64_t cost_of(const struct court *self, const struct standing *standing)
+{
+    return (standing->usual_ns - standing->own_ns) / (int64_t)self->columns;
+}
+
+static bool is_notable(const struct court *self, int64_t ns_a_column)
+{
+    return scale_length(ns_a_column, 100, self->column_ns) >= NOTABLE_PERCENT;
+}
+
+static bool is_steadily_late(const struct court *self, const struct standing *standing)
+{
+    int64_t both_ns = add_durations(standing->own_ns, standing->usual_ns);
+    return standing->late_columns >=
+               (self->matching->has_steps ? FEWEST_STEPS : FEWEST_STRETCHES) &&
+           2 * standing->late_columns > standing->columns &&
+           is_notable(self, cost_of(self, standing)) &&
+           scale_length(standing->usual_ns, 100, both_ns) >= CLEAR_PERCENT;
+}
+
+/* A member that waits for a straggler in one group is then late in its others, by no fault of its
+ * own. Returns each member's waiting in groups that have a late member. */
+static int64_t *time_held_up(const struct court *self)
+{
+    struct map groups = {0};
+    int64_t *held_ns = allocate_zeroed(self->matching->report->members.count, sizeof *held_ns);
+    vector_each (standing, &self->standings)
+        if (standing->is_late)
+            map_put(&groups, (struct map_key){.a = standing->group}, 0);
+    vector_each (standing, &self->standings)
+        if (!standing->is_late &&
+            map_get(&groups, (struct map_key){.a = standing->group}) != NO_INDEX)
+            held_ns[standing->member] = add_durations(held_ns[standing->member], standing->own_ns);
+    map_free(&groups);
+    return held_ns;
+}
+
+/* The waits of the others cost nothing where their compute hides them. */
+static int64_t most_exposed_wait(const struct rank_report *report, const struct step_table *steps)
+{
+    int64_t most_ns = 0;
+    vector_each (member, &report->members) {
+        if (member->device || steps->kind != ROWS_OF_STEPS)
+            return INT64_MAX;
+        most_ns = MAX(most_ns, summarise_steps(steps, member->worker).parts[PART_COMMUNICATION]);
+    }
+    return most_ns;
+}
+
+static size_t mark_stragglers(struct court *self, const struct step_table *steps)
+{
+    struct rank_report *report = self->matching->report;
+    vector_each (standing, &self->standings)
+        standing->is_late = is_steadily_late(self, standing);
+    int64_t *held_ns = time_held_up(self), exposed_ns = most_exposed_wait(report, steps);
+    int64_t columns_in_a_row = self->matching->has_steps ? 1 : (int64_t)self->columns;
+    size_t count = 0;
+    vector_each (standing, &self->standings) {
+        struct member *member = &report->members.items[standing->member];
+        int64_t cost_ns = MIN(cost_of(self, standing), exposed_ns);
+        if (!standing->is_late || !is_notable(self, cost_ns) ||
+            held_ns[standing->member] > (standing->usual_ns - standing->own_ns) / 2)
+            continue;
+        count += !member->is_straggler;
+        member->is_straggler = true;
+        member->cost_ns =
+            add_durations(member->cost_ns, scale_length(cost_ns, columns_in_a_row, 1));
+    }
+    free(held_ns);
+    return count;
+}
+
+/* The member that caused most of all waiting in the first step alone, or NULL. */
+static const struct member *late_starter(const struct court *self, int64_t all_delay_ns)
+{
+    const struct matching *matching = self->matching;
+    uint32_t first = 0;
+    while (!column_counts(matching, first))
+        first++;
+    vector_each (member, &matching->report->members)
+        if (first < member->delay_by_column.count &&
+            scale_length(member->delay_by_column.items[first], 100, all_delay_ns) >= CLEAR_PERCENT)
+            return member;
+    return NULL;
+}
+
+static atom why_there_is_none(const struct court *self)
+{
+    struct rank_report *report = self->matching->report;
+    int64_t all_ns = 0, worst_ns = 0;
+    vector_each (member, &report->members) {
+        all_ns = add_durations(all_ns, member->delay_ns);
+        worst_ns = MAX(worst_ns, member->delay_ns);
+    }
+    if (!is_notable(self, worst_ns / (int64_t)self->columns))
+        return atom_from("No rank keeps the others waiting for long.");
+    const struct member *starter = late_starter(self, all_ns);
+    if (self->columns == 1)
+        return atom_printf("Cannot tell who is late from one %s. Capture several.",
+                           self->matching->has_steps ? "step" : "moment");
+    if (!starter)
+        return atom_from("No rank is steadily late: they take turns.");
+    report->explained_waiting_ns = report->waiting_ns;
+    return atom_printf("No rank is steadily late: %s only started late, by %s.",
+                       atom_text(starter->label), format_duration(starter->delay_ns).text);
+}
+
+static void sum_waiting(const struct court *self)
+{
+    struct rank_report *report = self->matching->report;
+    int64_t waiting_ns = 0, all_ns = 0;
+    vector_each (member, &report->members) {
+        waiting_ns = add_durations(waiting_ns, member->waiting_ns);
+        all_ns = add_durations(all_ns, add_durations(member->waiting_ns, member->transfer_ns));
+    }
+    report->waiting_share = all_ns ? (double)waiting_ns / (double)all_ns : 0;
+    report->waiting_ns = waiting_ns / (int64_t)report->members.count /
+                         (self->matching->has_steps ? (int64_t)self->columns : 1);
+}
+
+atom judge_lateness(const struct matching *matching, const struct step_table *steps)
+{
+    struct rank_report *report = matching->report;
+    if (report->members.count < 2)
+        return atom_from("Cannot tell who is late from one rank's trace.");
+    if (report->matched < FEWEST_MATCHES || report->doubtful > report->matched)
+        return atom_printf("Cannot tell who is late: %" PRIu64
+                           " collectives match across ranks, and %" PRIu64 " do not end together.",
+                           report->matched, report->doubtful);
+    struct court self = {matching};
+    for (uint32_t column = 0; column < report->columns.count; column++)
+        self.columns += column_counts(matching, column);
+    self.column_ns = summarise_steps(steps, NO_INDEX).median_ns;
+    if (steps->kind != ROWS_OF_STEPS)
+        self.column_ns /= (int64_t)self.columns;
+    sum_waiting(&self);
+    weigh_waits(&self);
+    atom verdict = NO_ATOM;
+    if (mark_stragglers(&self, steps))
+        report->explained_waiting_ns = report->waiting_ns;
+    else
+        verdict = why_there_is_none(&self);
+    vector_free(&self.standings);
+    map_free(&self.by_group_and_member);
+    return verdict;
+}

@@ -1,0 +1,182 @@
+/* Finds the same collective on each rank, and splits its time into waiting and transfer. */
+#include "matching.h"
+
+#include <proftop/base/sort.h>
+
+/* Without steps, a capture is cut into so many stretches, to see whether lateness lasts. */
+enum { STRETCHES = 8 };
+
+struct matcher {
+    struct matching matching;
+    const struct run *run;
+    struct span window;
+    struct map members, matches, columns, ordinals;
+};
+
+static bool attends_before(const struct attendance *a, const struct attendance *b,
+                           const void *context)
+{
+    (void)context;
+    return a->match != b->match ? a->match < b->match : a->member < b->member;
+}
+
+DEFINE_SORT(sort_attendances, struct attendance, attends_before)
+
+static uint32_t member_of(struct matcher *self, const struct part *part, atom device)
+{
+    const struct worker *worker = &self->run->workers.items[part->worker];
+    struct rank_report *report = self->matching.report;
+    device = part->segment->devices.count > 1 ? device : NO_ATOM;
+    struct member *member =
+        keyed_item(&report->members, &self->members, ((struct map_key){part->worker, device, 0}),
+                   (struct member){part->worker, worker->rank, device});
+    if (!member->label && device && self->run->workers.count > 1)
+        member->label = atom_printf("%s %s", atom_text(worker->name), atom_text(device));
+    else if (!member->label)
+        member->label = device ? device : worker->name;
+    return (uint32_t)(member - report->members.items);
+}
+
+static uint32_t column_of(struct matcher *self, const struct part *part, int64_t step,
+                          struct span span)
+{
+    struct rank_report *report = self->matching.report;
+    struct map_key key = {part->capture, (uint64_t)step, 0};
+    if (!part->segment->steps.count) {
+        struct span shown = span_clip(self->window, part_recorded(part));
+        key.c = (uint64_t)CLAMP(span_column_at(shown, span.to - 1, STRETCHES), 0, STRETCHES - 1);
+    }
+    self->matching.has_steps |= step != NO_STEP;
+    const int64_t *column = keyed_item(&report->columns, &self->columns, key, step);
+    return (uint32_t)(column - report->columns.items);
+}
+
+/* Captures start at different points of a step, so the order counts within each step. Groups may
+ * have no names and run side by side, so it also counts within each kernel's name. A send has its
+ * receive on one other rank alone, and so is not matched. */
+static void add_collective(struct matcher *self, const struct part *part,
+                           const struct collective *collective)
+{
+    struct matching *matching = &self->matching;
+    uint32_t member = member_of(self, part, collective->device);
+    if (is_point_to_point(collective->facts.kind))
+        return;
+    struct map_key key = {(uint64_t)collective->name << 32 | collective->facts.group,
+                          (uint64_t)collective->step, (uint64_t)part->capture << 32 | member};
+    uint32_t ordinal = map_get(&self->ordinals, key) + 1;
+    map_put(&self->ordinals, key, ordinal);
+    key.c = (uint64_t)part->capture << 32 | ordinal;
+    struct span span = span_shift(collective->span, part->offset);
+    if (!span_overlaps(span, self->window))
+        return;
+    uint32_t index = map_get_or_put(&self->matches, key, matching->matches.count);
+    if (index == matching->matches.count)
+        vector_push(&matching->matches,
+                    (struct match){collective->facts.group,
+                                   column_of(self, part, collective->step, span),
+                                   .kind = collective->facts.kind});
+    struct match *match = &matching->matches.items[index];
+    match->count++;
+    match->bytes = MAX(match->bytes, collective->facts.bytes);
+    vector_push(&matching->attendances, (struct attendance){member, index, span});
+}
+
+void add_delay(struct rank_report *report, struct member *member, uint32_t column, int64_t delay_ns)
+{
+    member->times_last++;
+    member->delay_ns = add_durations(member->delay_ns, delay_ns);
+    while (member->delay_by_column.count < report->columns.count)
+        vector_push(&member->delay_by_column, 0);
+    member->delay_by_column.items[column] =
+        add_durations(member->delay_by_column.items[column], delay_ns);
+}
+
+/* The shortest call is the transfer, and the rest of the others' is waiting for that member. */
+static void split_match(struct rank_report *report, struct match *match, struct attendance *all,
+                        int64_t *worst_ns)
+{
+    const struct attendance *last = all, *longest = all;
+    struct span ends = NO_SPAN;
+    for (const struct attendance *each = all; each < all + match->count; each++) {
+        int64_t end = each->span.to - report->members.items[each->member].offset_ns;
+        ends = span_hull(ends, (struct span){end, end});
+        last = span_length(each->span) < span_length(last->span) ? each : last;
+        longest = span_length(each->span) > span_length(longest->span) ? each : longest;
+    }
+    match->is_sound = span_length(ends) <= MAX(span_length(longest->span) / 4, USUAL_END_SPREAD_NS);
+    if (!match->is_sound) {
+        report->doubtful += !may_end_unevenly(match->kind);
+        return;
+    }
+    int64_t transfer_ns = span_length(last->span), waited_ns = 0;
+    for (struct attendance *each = all; each < all + match->count; each++) {
+        struct member *member = &report->members.items[each->member];
+        each->waiting_ns = span_length(each->span) - transfer_ns;
+        member->transfer_ns = add_durations(member->transfer_ns, transfer_ns);
+        member->waiting_ns = add_durations(member->waiting_ns, each->waiting_ns);
+        waited_ns = add_durations(waited_ns, each->waiting_ns);
+    }
+    report->matched++;
+    report->bytes += (double)match->bytes;
+    report->bytes_ns += match->bytes ? (double)transfer_ns : 0;
+    add_delay(report, &report->members.items[last->member], match->column,
+              waited_ns / (match->count - 1));
+    if (waited_ns > worst_ns[last->member])
+        report->members.items[last->member].evidence = longest->span;
+    worst_ns[last->member] = MAX(worst_ns[last->member], waited_ns);
+}
+
+static void split_matches(struct matching *matching)
+{
+    int64_t *worst_ns = allocate_zeroed(matching->report->members.count, sizeof *worst_ns);
+    for (size_t at = 0; at < matching->attendances.count;) {
+        struct match *match = &matching->matches.items[matching->attendances.items[at].match];
+        if (match->count > 1)
+            split_match(matching->report, match, &matching->attendances.items[at], worst_ns);
+        at += match->count;
+    }
+    free(worst_ns);
+}
+
+static bool worker_before(const struct part *const *a, const struct part *const *b,
+                          const void *context)
+{
+    (void)context;
+    return (*a)->worker < (*b)->worker;
+}
+
+typedef const struct part *part_pointer;
+DEFINE_SORT(sort_by_worker, part_pointer, worker_before)
+
+struct matching match_collectives(struct rank_report *report, const struct run *run,
+                                  struct span window)
+{
+    struct matcher self = {{report}, run, window};
+    VECTOR(part_pointer) parts = {0};
+    vector_each (part, &run->parts)
+        if (scope_has_part((struct scope){window, NULL}, part))
+            vector_push(&parts, part);
+    sort_by_worker(parts.items, parts.count, NULL);
+    vector_each (part, &parts) {
+        const struct segment *segment = (*part)->segment;
+        if (segment->devices.count <= 1 && !segment->arrivals.count)
+            member_of(&self, *part, NO_ATOM);
+        vector_each (collective, &segment->collectives)
+            add_collective(&self, *part, collective);
+    }
+    vector_free(&parts);
+    map_free(&self.members);
+    map_free(&self.matches);
+    map_free(&self.columns);
+    map_free(&self.ordinals);
+    sort_attendances(self.matching.attendances.items, self.matching.attendances.count, NULL);
+    estimate_offsets(&self.matching);
+    split_matches(&self.matching);
+    return self.matching;
+}
+
+void matching_free(struct matching *matching)
+{
+    vector_free(&matching->matches);
+    vector_free(&matching->attendances);
+}

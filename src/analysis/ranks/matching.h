@@ -1,0 +1,48 @@
+/* What the steps towards a rank report share. */
+#pragma once
+
+#include <proftop/analysis/stragglers.h>
+
+enum { FEWEST_MATCHES = 3, USUAL_END_SPREAD_NS = 500000, NOTABLE_PERCENT = 5 };
+
+/* One member's part in one collective. */
+struct attendance {
+    uint32_t member, match;
+    struct span span;
+    int64_t waiting_ns; /* once the match is found sound */
+};
+
+/* One collective, as all its members saw it. */
+struct match {
+    atom group;
+    uint32_t column, count;
+    int64_t bytes;
+    enum collective_kind kind;
+    bool is_sound; /* its members end together */
+};
+
+struct matching {
+    struct rank_report *report;
+    VECTOR(struct match) matches;
+    VECTOR(struct attendance) attendances; /* by match, then by member */
+    bool has_steps;
+};
+
+/* matching.c: lists the members, and fills in their figures and offsets. */
+struct matching match_collectives(struct rank_report *report, const struct run *run,
+                                  struct span window);
+void matching_free(struct matching *matching);
+void add_delay(struct rank_report *report, struct member *member, uint32_t column,
+               int64_t delay_ns);
+
+/* offsets.c */
+void estimate_offsets(struct matching *matching);
+
+/* These mark the stragglers. They return why there is none, or else NO_ATOM. */
+/* lateness.c */
+atom judge_lateness(const struct matching *matching, const struct step_table *steps);
+/* pipeline.c */
+atom judge_stages(struct rank_report *report, const struct step_table *steps);
+/* ticks.c; the members must be sorted */
+void gather_ticks(struct rank_report *report, const struct run *run, struct span window);
+atom judge_ticks(struct rank_report *report, const struct run *run, struct span window);

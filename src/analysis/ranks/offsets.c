@@ -1,0 +1,105 @@
+/* A collective ends everywhere at once, so a steady difference in its ends is the clocks'. Ranks
+ * that share no group are tied through those that do. */
+#include "matching.h"
+
+#include <proftop/base/median.h>
+
+struct tie {
+    uint32_t first, second;
+    VECTOR(int64_t) differences; /* the second's ends less the first's */
+    int64_t median_ns;
+};
+
+typedef VECTOR(struct tie) tie_list;
+
+static tie_list find_ties(const struct matching *matching)
+{
+    tie_list ties = {0};
+    struct map known = {0};
+    const struct attendance *first = NULL;
+    vector_each (attendance, &matching->attendances) {
+        if (!first || first->match != attendance->match) {
+            first = attendance;
+        } else if (!may_end_unevenly(matching->matches.items[attendance->match].kind)) {
+            struct tie *tie =
+                keyed_item(&ties, &known, ((struct map_key){first->member, attendance->member, 0}),
+                           (struct tie){first->member, attendance->member});
+            vector_push(&tie->differences, attendance->span.to - first->span.to);
+        }
+    }
+    map_free(&known);
+    size_t kept = 0;
+    vector_each (tie, &ties) {
+        bool is_enough = tie->differences.count >= FEWEST_MATCHES;
+        tie->median_ns = median_of(tie->differences.items, tie->differences.count);
+        vector_free(&tie->differences);
+        if (is_enough)
+            ties.items[kept++] = *tie;
+    }
+    ties.count = kept;
+    return ties;
+}
+
+static void place(struct member *member, int64_t offset_ns, bool is_tied_to_first)
+{
+    member->offset_ns = CLAMP(offset_ns, -TIME_LIMIT / 2, TIME_LIMIT / 2);
+    member->has_offset = is_tied_to_first;
+}
+
+/* Spreads out from `root` one tie at a time, so that each member is placed by a shortest chain. */
+static void place_from(struct member *members, const tie_list *ties, uint32_t root,
+                       uint32_t *depths)
+{
+    depths[root] = 1;
+    for (uint32_t depth = 1, placed = 1; placed; depth++) {
+        placed = 0;
+        vector_each (tie, ties) {
+            bool forward = depths[tie->first] == depth && !depths[tie->second];
+            if (!forward && !(depths[tie->second] == depth && !depths[tie->first]))
+                continue;
+            uint32_t known = forward ? tie->first : tie->second,
+                     other = forward ? tie->second : tie->first;
+            int64_t step_ns = forward ? tie->median_ns : -tie->median_ns;
+            place(&members[other], add_durations(members[known].offset_ns, step_ns), root == 0);
+            members[root].has_offset = root == 0;
+            depths[other] = depth + 1;
+            placed++;
+        }
+    }
+}
+
+void estimate_offsets(struct matching *matching)
+{
+    struct rank_report *report = matching->report;
+    tie_list ties = find_ties(matching);
+    uint32_t *depths = allocate_zeroed(report->members.count, sizeof *depths);
+    bool *leads_a_tie = allocate_zeroed(report->members.count, sizeof *leads_a_tie);
+    vector_each (tie, &ties)
+        leads_a_tie[tie->first] = true;
+    for (uint32_t root = 0; root < report->members.count; root++)
+        if (leads_a_tie[root] && !depths[root])
+            place_from(report->members.items, &ties, root, depths);
+    free(leads_a_tie);
+    free(depths);
+    vector_free(&ties);
+}
+
+void align_clocks(struct run *run)
+{
+    struct rank_report report = {0};
+    struct matching matching = match_collectives(&report, run, run->extent);
+    int64_t *shifts = allocate_zeroed(run->workers.count, sizeof *shifts);
+    bool *is_known = allocate_zeroed(run->workers.count, sizeof *is_known);
+    /* The devices of a worker share its clock, so their smallest offset stands for it. */
+    vector_each (member, &report.members) {
+        if (is_known[member->worker] && llabs(shifts[member->worker]) <= llabs(member->offset_ns))
+            continue;
+        shifts[member->worker] = -member->offset_ns;
+        is_known[member->worker] = true;
+    }
+    run_shift_workers(run, shifts);
+    free(is_known);
+    free(shifts);
+    matching_free(&matching);
+    rank_report_free(&report);
+}

@@ -1,0 +1,106 @@
+/* What the rules share. */
+#include "rules.h"
+
+#include <string.h>
+
+void evidence_open(struct evidence *evidence)
+{
+    const struct diagnosis *diagnosis = evidence->diagnosis;
+    size_t count = evidence->run->workers.count;
+    bool *is_on_time = memset(allocate(count, sizeof *is_on_time), true, count);
+    vector_each (member, &diagnosis->ranks.members)
+        if (member->is_straggler && member->worker != NO_INDEX && !member->device)
+            is_on_time[member->worker] = false;
+    evidence->outliers = weigh_outliers(&diagnosis->judged);
+    struct step_choice choice = {is_on_time, !outliers_recur_for_a_reason(&evidence->outliers)};
+    evidence->rows = rows_to_summarise(&diagnosis->judged, choice);
+    if (!evidence->rows.count) {
+        vector_free(&evidence->rows);
+        evidence->rows = rows_to_summarise(&diagnosis->judged, (struct step_choice){0});
+    }
+    evidence->summary = summarise_rows(&evidence->rows);
+    free(is_on_time);
+}
+
+void evidence_close(struct evidence *evidence)
+{
+    vector_free(&evidence->rows);
+}
+
+bool has_finding(const struct evidence *evidence, const char *id)
+{
+    vector_each (finding, &evidence->diagnosis->findings)
+        if (strcmp(finding->id, id) == 0)
+            return true;
+    return false;
+}
+
+bool idling_is_explained(const struct evidence *evidence)
+{
+    vector_each (finding, &evidence->diagnosis->findings)
+        if (finding->blames == BLAMES_INPUT || finding->blames == BLAMES_THE_HOST ||
+            finding->blames == BLAMES_THE_QUEUE)
+            return true;
+    return false;
+}
+
+double explained_share(const struct evidence *evidence)
+{
+    double share = 0;
+    vector_each (finding, &evidence->diagnosis->findings)
+        share += finding->share;
+    return share;
+}
+
+/* The cost is a mean, so the median serves only where it is near. */
+struct phrase portion(const struct evidence *evidence, int64_t ns)
+{
+    const struct step_summary *summary = &evidence->summary;
+    enum step_rows kind = evidence->diagnosis->judged.kind;
+    struct phrase cost = format_duration(ns), mean = format_duration(summary->paced_ns);
+    if (kind != ROWS_OF_STEPS)
+        return phrase_printf("%s of the %s %s", cost.text, mean.text,
+                             kind == ROWS_OF_CAPTURES ? "capture" : "window");
+    if (summary->count == 1)
+        return phrase_printf("%s of the %s step", cost.text, mean.text);
+    if (ns > summary->median_ns ||
+        llabs(summary->paced_ns - summary->median_ns) > summary->median_ns / 20)
+        return phrase_printf("%s of a mean %s step", cost.text, mean.text);
+    return phrase_printf("%s of each %s step", cost.text, format_duration(summary->median_ns).text);
+}
+
+struct phrase device_family(const struct evidence *evidence)
+{
+    const struct run *run = evidence->run;
+    const char *name = run->devices.count ? atom_text(run->devices.items[0].name) : "device";
+    return phrase_printf("%.*s", (int)strcspn(name, " "), name);
+}
+
+bool reaches(const struct evidence *evidence, struct finding *finding, enum step_part part,
+             int64_t ns, double threshold)
+{
+    const struct step_row *worst = NULL, *first = NULL;
+    vector_each (row, &evidence->rows) {
+        if (!worst || (*row)->step.parts[part] > worst->step.parts[part])
+            worst = *row;
+        if ((*row)->step.parts[part] >= ns / 2 &&
+            (!first || (*row)->step.span.from < first->step.span.from))
+            first = *row;
+    }
+    finding->share = share_of(ns, evidence->summary.paced_ns);
+    if (!worst || finding->share < threshold)
+        return false;
+    finding->cost_ns = ns;
+    finding->evidence = span_hull(worst->step.span, worst->step.paced);
+    finding->worker = worst->worker;
+    finding->step = first ? first->step.number : worst->step.number;
+    return true;
+}
+
+atom name_of_blamed(const struct blame *blame)
+{
+    if (!blame->caller || blame->caller->row_label == blame->op->row_label)
+        return blame->op->row_label;
+    return atom_printf("%s, under %s", atom_text(blame->op->row_label),
+                       atom_text(blame->caller->row_label));
+}

@@ -1,0 +1,186 @@
+#include "rules.h"
+
+#include <proftop/base/sort.h>
+
+#include <assert.h>
+#include <math.h>
+
+/* Specific causes come before the general rules that count what they leave. An id fires once, but
+ * for a straggler. A rule that fits its advice to the evidence has none here. */
+static const struct rule {
+    const char *id, *title;
+    rule_function *find;
+    enum blamed blames;
+    const char *advice;
+} rules[] = {
+    {"input-bound", "Input-bound", find_input_bound, BLAMES_INPUT},
+    {"straggler", "Straggler", find_straggler, BLAMES_OTHER_RANKS},
+    {"pipeline-bubble", "Pipeline bubble", find_pipeline_bubble, BLAMES_OTHER_RANKS,
+     "Use more microbatches in each step, or a schedule with less bubble, such as interleaved "
+     "1F1B."},
+    {"comm-exposed", "Exposed communication", find_exposed_communication, BLAMES_COMMUNICATION,
+     "Overlap it with compute, or send less: accumulate gradients before reducing them, tune the "
+     "bucket size, or use 16 bits."},
+    {"copy-bound", "Copy-bound", find_copy_bound, BLAMES_COPIES},
+    {"queued-idle", "Idle with work queued", find_queued_idle, BLAMES_THE_QUEUE},
+    {"sync-stall", "Synchronisation stalls", find_sync_stall, BLAMES_THE_HOST},
+    {"host-bound", "Host-bound", find_host_bound, BLAMES_THE_HOST},
+    {"launch-bound", "Launch-bound", find_launch_bound, BLAMES_THE_HOST},
+    {"recompile", "Recompilation", find_recompile, BLAMES_SOME_STEPS},
+    {"cpu-bottleneck", "CPU bottleneck", find_cpu_bottleneck, BLAMES_UNPROFILED_TIME,
+     "Move preprocessing to the GPU or do it once beforehand, or give the job more cores."},
+    {"io-bottleneck", "I/O bottleneck", find_io_bottleneck, BLAMES_UNPROFILED_TIME,
+     "Copy the data to local storage, pack small files into large ones, and read ahead."},
+    {"load-imbalance", "Load imbalance", find_load_imbalance, BLAMES_UNEVEN_WORK,
+     "Split the work evenly: use DistributedDataParallel rather than DataParallel, and check the "
+     "sharding."},
+    {"load-imbalance", "Load imbalance", find_sampled_imbalance, BLAMES_UNEVEN_WORK,
+     "Split the work evenly: use DistributedDataParallel rather than DataParallel, and check the "
+     "sharding."},
+    {"small-batch", "Small batch", find_small_batch, BLAMES_UNPROFILED_TIME,
+     "Raise the batch size, or use a smaller machine."},
+    {"low-utilization", "Low utilization", find_low_utilization, BLAMES_THE_UNKNOWN},
+    {"low-utilization", "Low utilization", find_low_sampled_use, BLAMES_UNPROFILED_TIME,
+     "Capture a few steps with the framework's profiler, to see what the GPU waits for."},
+    {"step-outlier", "Slow steps", find_step_outlier, BLAMES_SOME_STEPS},
+    {"warm-up", "Warm-up", find_warm_up, BLAMES_SOME_STEPS,
+     "It is paid once, so profile later steps."},
+    {"slow-start", "Slow start", find_slow_start, BLAMES_UNPROFILED_TIME,
+     "Cache data set indexes, downloads and compiled kernels between runs."},
+    {"memory-pressure", "Memory pressure", find_memory_pressure, BLAMES_NOTHING,
+     "Lower the batch size, checkpoint activations, or run fewer loader workers."},
+    {"memory-growth", "Memory growth", find_memory_growth, BLAMES_NOTHING,
+     "Look for tensors that are kept across steps, such as a loss that is summed without .item()."},
+};
+
+static bool costs_more(const struct finding *a, const struct finding *b, const void *context)
+{
+    (void)context;
+    return a->share > b->share;
+}
+
+DEFINE_SORT(sort_findings, struct finding, costs_more)
+
+/* Returns whether the rule holds. */
+static bool apply(const struct rule *rule, const struct evidence *evidence,
+                  struct diagnosis *diagnosis)
+{
+    struct finding finding = {
+        rule->id,           rule->title,
+        rule->blames,       .advice = rule->advice ? atom_from(rule->advice) : NO_ATOM,
+        .worker = NO_INDEX, .rank = NO_RANK,
+        .step = NO_STEP,    .evidence = evidence->scope.window};
+    if (!rule->find(evidence, &finding))
+        return false;
+    assert(finding.message && finding.advice);
+    const struct step_summary *summary = &diagnosis->summary;
+    int64_t whole_ns = summary->count ? summary->paced_ns : span_length(evidence->sampled);
+    finding.share = CLAMP(finding.share, 0, 1);
+    if (!finding.cost_ns)
+        finding.cost_ns = (int64_t)fmin(finding.share * (double)whole_ns + 0.5, 9e18);
+    if (finding.worker != NO_INDEX && finding.rank == NO_RANK)
+        finding.rank = evidence->run->workers.items[finding.worker].rank;
+    vector_push(&diagnosis->findings, finding);
+    return true;
+}
+
+static void apply_rules(struct evidence *evidence, struct diagnosis *diagnosis)
+{
+    evidence_open(evidence);
+    for (const struct rule *rule = rules; rule < rules + COUNT_OF(rules); rule++) {
+        bool tries = !has_finding(evidence, rule->id);
+        while (tries)
+            tries = apply(rule, evidence, diagnosis) && rule->find == find_straggler;
+    }
+    sort_findings(diagnosis->findings.items, diagnosis->findings.count, NULL);
+    diagnosis->verdict = verdict_on(evidence);
+    evidence_close(evidence);
+}
+
+/* Who is late is a question about all workers, whichever are shown. */
+static struct rank_report judge_ranks(const struct run *run, struct scope scope,
+                                      const struct step_table *judged)
+{
+    bool shows_all = true;
+    for (uint32_t worker = 0; worker < run->workers.count; worker++)
+        shows_all &= scope_has_worker(scope, worker);
+    if (shows_all)
+        return rank_report_of(run, scope.window, judged);
+    scope.workers = NULL;
+    struct step_table steps = step_table_of(run, scope), of_all = judged_steps(run, scope, &steps);
+    struct rank_report report = rank_report_of(run, scope.window, &of_all);
+    step_table_free(&of_all);
+    step_table_free(&steps);
+    return report;
+}
+
+static struct span training_span(const struct run *run)
+{
+    struct span span = NO_SPAN;
+    vector_each (part, &run->series)
+        vector_each (log, &part->segment->scalars)
+            if (log->points.count)
+                span =
+                    span_hull(span, span_shift((struct span){log->points.items[0].time,
+                                                             vector_last(&log->points)->time + 1},
+                                               part->offset));
+    /* A capture of later steps does not say when training began. */
+    bool start_is_known = !span_is_empty(span);
+    vector_each (part, &run->parts) {
+        vector_each (step, &part->segment->steps) {
+            start_is_known |= step->number <= 1;
+            span = span_hull(span, span_shift(step->span, part->offset));
+        }
+    }
+    return start_is_known ? span : (struct span){0, 0};
+}
+
+struct diagnosis diagnose(const struct run *run, const metric_list *metrics, struct scope scope,
+                          struct span sampled)
+{
+    struct diagnosis diagnosis = {step_table_of(run, scope), .training = training_span(run)};
+    diagnosis.judged = judged_steps(run, scope, &diagnosis.steps);
+    diagnosis.ranks = judge_ranks(run, scope, &diagnosis.judged);
+    step_row_list rows = rows_to_summarise(&diagnosis.judged, (struct step_choice){0});
+    diagnosis.summary = summarise_rows(&rows);
+    diagnosis.path = critical_path_of(&rows);
+    vector_free(&rows);
+    if (diagnosis.judged.kind == ROWS_OF_STEPS)
+        diagnosis.of_steps = diagnosis.summary;
+    else if (diagnosis.steps.kind == ROWS_OF_STEPS)
+        diagnosis.of_steps = summarise_steps(&diagnosis.steps, NO_INDEX);
+    apply_rules(&(struct evidence){run, metrics, scope, sampled, &diagnosis}, &diagnosis);
+    return diagnosis;
+}
+
+void diagnosis_free(struct diagnosis *diagnosis)
+{
+    step_table_free(&diagnosis->steps);
+    step_table_free(&diagnosis->judged);
+    critical_path_free(&diagnosis->path);
+    rank_report_free(&diagnosis->ranks);
+    vector_free(&diagnosis->findings);
+}
+
+struct phrase describe_steps(const struct step_summary *summary)
+{
+    return phrase_printf(
+        "median %s, from %s to %s, over %s%s", format_duration(summary->median_ns).text,
+        format_duration(summary->shortest_ns).text, format_duration(summary->longest_ns).text,
+        format_count_of(summary->count, "step").text,
+        summary->worker_count > 1 ? phrase_printf(" of %zu ranks", summary->worker_count).text
+                                  : "");
+}
+
+struct phrase describe_phases(const struct run *run, const struct diagnosis *diagnosis)
+{
+    struct span training = diagnosis->training, extent = run->extent;
+    int64_t length = span_length(extent);
+    if (span_is_empty(training) || span_length(training) > length - length / 100)
+        return (struct phrase){""};
+    return phrase_printf("start-up %s, training loop %s, shut-down %s of %s",
+                         format_percent(training.from - extent.from, length).text,
+                         format_percent(span_length(training), length).text,
+                         format_percent(extent.to - training.to, length).text,
+                         format_duration(length).text);
+}

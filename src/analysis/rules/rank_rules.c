@@ -1,0 +1,168 @@
+/* Rules for how ranks and devices work together. */
+#include "rules.h"
+
+#include <proftop/analysis/devices.h>
+
+#include <string.h>
+
+static const double COMMUNICATION_SHARE = 0.15, BUBBLE_SHARE = 0.10, UNEVEN_USE = 0.25;
+
+static const char *advice_on_straggler(const struct rank_report *ranks, enum step_part part)
+{
+    switch (part) {
+    case PART_COMPUTE:
+    case HOST_FORWARD:
+    case HOST_BACKWARD:
+        return ranks->is_a_pipeline ? "Move layers from that stage to the others, or check its "
+                                      "device for throttling."
+                                    : "Check whether it gets more work, such as longer samples, or "
+                                      "has a throttled or "
+                                      "shared device.";
+    case IDLE_FOR_INPUT:
+    case HOST_INPUT:
+        return "Its work starts late for lack of input: check its loader, its share of the data "
+               "and "
+               "its storage.";
+    case IDLE_FOR_HOST_CODE:
+    case IDLE_UNTRACED:
+    case HOST_UNTRACED:
+        return "Its work starts late: look for what only that rank does, such as logging, saving "
+               "or "
+               "garbage collection.";
+    case IDLE_FOR_LAUNCH:
+        return "Its host is slower: check whether it shares its cores with other processes.";
+    default:
+        return "Compare that rank's timeline with another's: look for a slower loader, longer "
+               "samples, logging or a throttled device.";
+    }
+}
+
+static int64_t first_step_delayed_by(const struct rank_report *ranks, const struct member *member)
+{
+    for (size_t column = 0; column < member->delay_by_column.count; column++)
+        if (member->delay_by_column.items[column] >= member->cost_ns / 2 &&
+            ranks->columns.items[column] != NO_STEP)
+            return ranks->columns.items[column];
+    return NO_STEP;
+}
+
+bool find_straggler(const struct evidence *evidence, struct finding *finding)
+{
+    const struct rank_report *ranks = &evidence->diagnosis->ranks;
+    const struct step_summary *summary = &evidence->diagnosis->summary;
+    size_t told = 0;
+    vector_each (earlier, &evidence->diagnosis->findings)
+        told += strcmp(earlier->id, finding->id) == 0;
+    if (told == ranks->straggler_count)
+        return false;
+    const struct member *member = &ranks->members.items[told];
+    finding->message = member->accusation;
+    finding->advice = atom_from(advice_on_straggler(ranks, member->slow_part));
+    finding->share = share_of(member->cost_ns, summary->paced_ns);
+    if (ranks->by_ticks)
+        finding->share = share_of(summary->parts[PART_COMMUNICATION], summary->paced_ns) *
+                         (double)member->times_last / (double)ranks->matched / 2;
+    finding->worker = member->worker;
+    finding->rank = member->rank;
+    finding->step = first_step_delayed_by(ranks, member);
+    if (!span_is_empty(member->evidence))
+        finding->evidence = member->evidence;
+    return true;
+}
+
+/* What a slow stage adds to it is that stage's finding. */
+bool find_pipeline_bubble(const struct evidence *evidence, struct finding *finding)
+{
+    const struct rank_report *ranks = &evidence->diagnosis->ranks;
+    int64_t all_ns = evidence->summary.bubble_ns, slow_ns = 0;
+    vector_each (member, &ranks->members)
+        slow_ns = MAX(slow_ns, member->is_straggler ? MIN(member->cost_ns, all_ns) : 0);
+    finding->message =
+        atom_printf("stages wait in sends and receives for %s", portion(evidence, all_ns).text);
+    if (slow_ns)
+        finding->message =
+            atom_printf("%s, %s of it not for the slow stage", atom_text(finding->message),
+                        format_duration(all_ns - slow_ns).text);
+    return reaches(evidence, finding, PART_COMMUNICATION, all_ns - slow_ns, BUBBLE_SHARE);
+}
+
+/* Waiting for a straggler is no fault of the network. A timeline of communication alone cannot say
+ * what it hides behind. */
+bool find_exposed_communication(const struct evidence *evidence, struct finding *finding)
+{
+    const struct diagnosis *diagnosis = evidence->diagnosis;
+    const struct rank_report *ranks = &diagnosis->ranks;
+    const struct step_summary *all = &diagnosis->summary;
+    int64_t ns = all->parts[PART_COMMUNICATION] - all->bubble_ns - ranks->explained_waiting_ns;
+    if (!ranks->straggler_count && !ranks->explained_waiting_ns)
+        ns = evidence->summary.parts[PART_COMMUNICATION] - evidence->summary.bubble_ns;
+    finding->message = atom_printf("communication alone takes %s", portion(evidence, ns).text);
+    if (!ranks->explained_waiting_ns && ranks->waiting_share > 0.5) {
+        finding->message =
+            atom_printf("%s; %.0f %% of the time in collectives is waiting for a peer",
+                        atom_text(finding->message), 100 * ranks->waiting_share);
+        finding->advice =
+            atom_from("The ranks arrive at different times, so look to their work and "
+                      "their hosts before the network.");
+    } else if (ranks->members.count < 2) {
+        finding->advice = atom_printf("One rank's trace cannot tell that from waiting for a slower "
+                                      "rank. If none is late: %s",
+                                      "overlap it with compute, or send less.");
+    }
+    return (all->has_devices || diagnosis->judged.kind == ROWS_OF_STEPS) &&
+           reaches(evidence, finding, PART_COMMUNICATION, ns, COMMUNICATION_SHARE);
+}
+
+static struct phrase name_of_device(const struct run *run, const struct device *device)
+{
+    if (run->workers.count == 1)
+        return phrase_printf("%s", atom_text(device->name));
+    return phrase_printf("%s of %s", atom_text(device->name),
+                         atom_text(run->workers.items[device->worker].name));
+}
+
+/* A TPU and its sparse cores are not meant to share work evenly. */
+static bool are_alike(const struct device *a, const struct device *b)
+{
+    const char *own = atom_text(a->name), *other = atom_text(b->name);
+    for (;;) {
+        own += strspn(own, "0123456789");
+        other += strspn(other, "0123456789");
+        if (*own != *other || !*own)
+            return *own == *other;
+        own++, other++;
+    }
+}
+
+bool find_load_imbalance(const struct evidence *evidence, struct finding *finding)
+{
+    const struct run *run = evidence->run;
+    const struct rank_report *ranks = &evidence->diagnosis->ranks;
+    const struct device *least = NULL, *most = NULL;
+    double lowest = 1, highest = 0, sum = 0, count = 0;
+    vector_each (device, &run->devices) {
+        struct device_use use = device_use_in(run, *device, evidence->scope.window);
+        double share = share_of(use.time.work_ns[WORK_COMPUTE], use.recorded_ns);
+        if (!use.recorded_ns || !scope_has_worker(evidence->scope, device->worker) ||
+            !are_alike(device, run->devices.items))
+            continue;
+        least = !least || share < lowest ? device : least;
+        most = !most || share > highest ? device : most;
+        lowest = MIN(lowest, share);
+        highest = MAX(highest, share);
+        sum += share;
+        count++;
+    }
+    if (!least || !most || highest - lowest < UNEVEN_USE || ranks->straggler_count ||
+        ranks->is_a_pipeline)
+        return false;
+    finding->message = atom_printf("%s computes %.0f %% of the time, and %s %.0f %%",
+                                   name_of_device(run, most).text, 100 * highest,
+                                   name_of_device(run, least).text, 100 * lowest);
+    if (least->worker != most->worker || !(evidence->summary.traits & TRAIT(MERGES_WITH_PARENT)))
+        finding->advice = atom_from("Split the work evenly: check how the data and the model are "
+                                    "sharded.");
+    finding->share = highest - sum / count;
+    finding->worker = most->worker;
+    return true;
+}

@@ -1,0 +1,74 @@
+/* A rule looks at the evidence, and fills in a finding if it holds. */
+#pragma once
+
+#include <proftop/analysis/findings.h>
+
+/* How the outliers among the steps differ from the rest. */
+struct outliers {
+    size_t count; /* a step counts once, on however many workers */
+    const struct step_row *worst;
+    enum step_part part; /* that grew the most */
+    int64_t part_ns;     /* by so much, in the worst */
+};
+
+struct evidence {
+    const struct run *run;
+    const metric_list *metrics;
+    struct scope scope;
+    struct span sampled;
+    const struct diagnosis *diagnosis; /* with the findings of the rules before */
+
+    /* What the causes are judged on. So that one cause gives one finding, it leaves out stragglers,
+     * and outliers unless they recur for one reason. */
+    step_row_list rows;
+    struct step_summary summary;
+    struct outliers outliers;
+};
+
+typedef bool rule_function(const struct evidence *evidence, struct finding *finding);
+
+/* idle_rules.c */
+rule_function find_input_bound, find_queued_idle, find_sync_stall, find_host_bound,
+    find_launch_bound, find_low_utilization, find_copy_bound;
+
+/* rank_rules.c */
+/* Gives another each time, until all are among the findings. */
+rule_function find_straggler;
+rule_function find_pipeline_bubble, find_exposed_communication, find_load_imbalance;
+
+/* step_rules.c */
+rule_function find_step_outlier, find_warm_up, find_recompile;
+struct outliers weigh_outliers(const struct step_table *steps);
+/* Then the finding for that part speaks for them. */
+bool outliers_recur_for_a_reason(const struct outliers *outliers);
+
+/* sample_rules.c */
+rule_function find_cpu_bottleneck, find_io_bottleneck, find_low_sampled_use, find_sampled_imbalance,
+    find_memory_growth, find_memory_pressure, find_small_batch, find_slow_start;
+
+/* evidence.c */
+void evidence_open(struct evidence *evidence);
+void evidence_close(struct evidence *evidence);
+bool has_finding(const struct evidence *evidence, const char *id);
+/* Whether a finding already says why the device idles. */
+bool idling_is_explained(const struct evidence *evidence);
+/* What the findings so far account for. */
+double explained_share(const struct evidence *evidence);
+/* "59.0 ms of each 176 ms step" */
+struct phrase portion(const struct evidence *evidence, int64_t ns);
+/* "GPU" */
+struct phrase device_family(const struct evidence *evidence);
+/* Whether `ns` is that share of the mean step. If so, it sets the finding's cost, and points it at
+ * the step that has the most of `part`. */
+bool reaches(const struct evidence *evidence, struct finding *finding, enum step_part part,
+             int64_t ns, double threshold);
+/* "NAME, under CALLER" */
+atom name_of_blamed(const struct blame *blame);
+
+/* verdict.c; after the findings are sorted */
+atom verdict_on(const struct evidence *evidence);
+
+static inline double share_of(int64_t part, int64_t whole)
+{
+    return whole > 0 ? (double)part / (double)whole : 0;
+}

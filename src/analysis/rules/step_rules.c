@@ -1,0 +1,211 @@
+/* Rules for steps that are unlike the rest. */
+#include "rules.h"
+
+#include <proftop/base/sort.h>
+
+#include <inttypes.h>
+
+static const double OUTLIER_SHARE = 0.03, RECOMPILE_SHARE = 0.03, WARM_UP_SHARE = 0.10;
+
+/* What the steps with one mark lose. */
+struct excess {
+    int64_t ns; /* for each worker, since their losses run side by side */
+    double share;
+    const struct step_row *worst;
+    VECTOR(const struct step_row *) steps; /* one row of each, in the order of time */
+};
+
+typedef const struct step_row *row_pointer;
+
+static bool starts_before(const row_pointer *a, const row_pointer *b, const void *context)
+{
+    (void)context;
+    return (*a)->step.span.from < (*b)->step.span.from;
+}
+
+DEFINE_SORT(sort_by_start, row_pointer, starts_before)
+
+/* A step that compiles also traces and guards, so it loses what it takes over the usual. Where no
+ * step is usual, only the compiling itself is known to be lost. */
+static int64_t loss_in(const struct step_row *row, const struct step_summary *usual, bool has_usual)
+{
+    if (row->step.number == NO_STEP)
+        return row->step.parts[IDLE_FOR_COMPILING] + row->step.parts[HOST_COMPILING];
+    return has_usual ? MAX(row->length_ns - usual->median_ns, 0) : row->step.compile_ns;
+}
+
+static struct excess excess_of(const struct step_table *table, enum step_mark mark)
+{
+    struct excess excess = {0};
+    struct step_summary usual = summarise_steps(table, NO_INDEX);
+    struct map seen = {0};
+    int64_t all_ns = 0;
+    bool has_usual = false;
+    vector_each (row, &table->rows)
+        has_usual |= !row->step.mode && row->mark <= STEP_OUTLIER;
+    vector_each (row, &table->rows) {
+        all_ns = add_durations(all_ns, row->step.mode ? 0 : row->length_ns);
+        bool is_unmarked_warm_up = mark == STEP_WARM_UP && table->kind != ROWS_OF_STEPS;
+        if (row->mark != mark && !(is_unmarked_warm_up && row->step.compile_ns))
+            continue;
+        excess.ns = add_durations(excess.ns, loss_in(row, &usual, has_usual));
+        struct map_key key = {row->capture, (uint64_t)row->step.number, 0};
+        if (map_get_or_put(&seen, key, excess.steps.count) == excess.steps.count)
+            vector_push(&excess.steps, row);
+        if (!excess.worst || row->length_ns > excess.worst->length_ns)
+            excess.worst = row;
+    }
+    map_free(&seen);
+    sort_by_start(excess.steps.items, excess.steps.count, NULL);
+    excess.share = share_of(excess.ns, all_ns);
+    excess.ns /= MAX((int64_t)usual.worker_count, 1);
+    return excess;
+}
+
+/* Frees `excess`. */
+static bool costs(struct finding *finding, struct excess *excess, double threshold)
+{
+    if (excess->worst) {
+        finding->share = excess->share;
+        finding->evidence = excess->worst->step.span;
+        finding->worker = excess->worst->worker;
+        finding->step = excess->steps.items[0]->step.number;
+    }
+    vector_free(&excess->steps);
+    return excess->worst && excess->share >= threshold;
+}
+
+/* The others wait for the worker whose step is slow, so their communication is not the reason. */
+struct outliers weigh_outliers(const struct step_table *steps)
+{
+    struct excess excess = excess_of(steps, STEP_OUTLIER);
+    struct outliers outliers = {excess.steps.count, excess.worst, PART_COMMUNICATION};
+    vector_free(&excess.steps);
+    if (!excess.worst)
+        return outliers;
+    step_row_list rows = rows_to_summarise(steps, (struct step_choice){.without_outliers = true});
+    struct step_summary usual = summarise_rows(&rows);
+    vector_free(&rows);
+    vector_each (row, &steps->rows) {
+        if (row->mark != STEP_OUTLIER || row->capture != excess.worst->capture ||
+            row->step.number != excess.worst->step.number)
+            continue;
+        for (enum step_part part = 0; part < STEP_PARTS; part++) {
+            int64_t ns = row->step.parts[part] - usual.parts[part];
+            if (part != PART_COMMUNICATION && ns > outliers.part_ns)
+                outliers = (struct outliers){outliers.count, row, part, ns};
+        }
+    }
+    int64_t waited_ns =
+        excess.worst->step.parts[PART_COMMUNICATION] - usual.parts[PART_COMMUNICATION];
+    if (waited_ns > 2 * outliers.part_ns)
+        outliers = (struct outliers){outliers.count, excess.worst, PART_COMMUNICATION, waited_ns};
+    return outliers;
+}
+
+static const char *id_for_part(enum step_part part)
+{
+    if (part == IDLE_FOR_INPUT || part == HOST_INPUT)
+        return "input-bound";
+    if (part == IDLE_AFTER_SYNC)
+        return "sync-stall";
+    return part == IDLE_FOR_HOST_CODE ? "host-bound" : NULL;
+}
+
+bool outliers_recur_for_a_reason(const struct outliers *outliers)
+{
+    return outliers->count > 1 && id_for_part(outliers->part);
+}
+
+static const char *advice_on_outlier(enum step_part part)
+{
+    if (part == IDLE_FOR_INPUT || part == HOST_INPUT)
+        return "Look for the start of an epoch (persistent_workers=True keeps a loader's workers), "
+               "or for samples that are slow to read.";
+    if (part == PART_COMPUTE || part == HOST_BACKWARD)
+        return "Look for a larger input in those steps, or for work that only they do.";
+    if (part == PART_COMMUNICATION)
+        return "Look at the other ranks in those steps, and at the network.";
+    return "Look in those steps for a checkpoint, an evaluation, garbage collection or the start "
+           "of "
+           "an epoch.";
+}
+
+static void add_reason(struct buffer *text, const struct outliers *outliers)
+{
+    const struct step_row *only = outliers->worst;
+    struct blame blame = most_to_blame(&(step_row_list){&only, 1, 1}, outliers->part);
+    bool is_untraced = outliers->part == IDLE_UNTRACED || outliers->part == HOST_UNTRACED;
+    buffer_printf(text, ", with %s more of %s", format_duration(outliers->part_ns).text,
+                  is_untraced ? "untraced host time" : step_part_name(outliers->part));
+    if (blame.op && outliers->part == IDLE_FOR_HOST_CODE)
+        buffer_printf(text, " in %s", atom_text(name_of_blamed(&blame)));
+}
+
+bool find_step_outlier(const struct evidence *evidence, struct finding *finding)
+{
+    const struct outliers *outliers = &evidence->outliers;
+    if (!outliers->count || (outliers_recur_for_a_reason(outliers) &&
+                             has_finding(evidence, id_for_part(outliers->part))))
+        return false;
+    struct excess excess = excess_of(&evidence->diagnosis->judged, STEP_OUTLIER);
+    struct buffer text = {0};
+    excess.worst = outliers->worst;
+    buffer_printf(&text, "step %" PRId64 " took %s, against a usual %s", excess.worst->step.number,
+                  format_duration(excess.worst->length_ns).text,
+                  format_duration(evidence->summary.median_ns).text);
+    if (outliers->part_ns > 0)
+        add_reason(&text, outliers);
+    if (outliers->count > 1)
+        buffer_printf(&text, "; %zu such steps lost %s", outliers->count,
+                      format_duration(excess.ns).text);
+    finding->message = atom_from(text.data);
+    finding->advice = atom_from(advice_on_outlier(outliers->part));
+    buffer_free(&text);
+    return costs(finding, &excess, OUTLIER_SHARE);
+}
+
+/* "step 5", "steps 5 and 9", "steps 1, 2, 3, 4 and 6 more" */
+static void add_step_numbers(struct buffer *text, const struct excess *excess)
+{
+    enum { MOST_LISTED = 5 };
+    size_t count = excess->steps.count, listed = count > MOST_LISTED ? MOST_LISTED - 1 : count;
+    buffer_add(text, count > 1 ? "steps" : "step");
+    for (size_t i = 0; i < listed; i++) {
+        const char *separator = i + 1 == count ? " and " : ", ";
+        buffer_printf(text, "%s%" PRId64, i ? separator : " ", excess->steps.items[i]->step.number);
+    }
+    if (listed < count)
+        buffer_printf(text, " and %zu more", count - listed);
+}
+
+bool find_recompile(const struct evidence *evidence, struct finding *finding)
+{
+    struct excess excess = excess_of(&evidence->diagnosis->judged, STEP_RECOMPILE);
+    struct buffer text = {0};
+    add_step_numbers(&text, &excess);
+    finding->message = atom_printf("%s compiled or autotuned after warm-up, which cost %s",
+                                   text.data, format_duration(excess.ns).text);
+    finding->advice = atom_from(
+        evidence->summary.traits & TRAIT(MERGES_WITH_PARENT)
+            ? "Shapes or guarded values change between steps: pad to a few sizes or mark them "
+              "dynamic. TORCH_LOGS=recompiles gives the reason."
+            : "Shapes or static arguments change between steps: pad to a few sizes. In JAX, "
+              "jax_explain_cache_misses gives the reason.");
+    buffer_free(&text);
+    return costs(finding, &excess, RECOMPILE_SHARE);
+}
+
+bool find_warm_up(const struct evidence *evidence, struct finding *finding)
+{
+    struct excess excess = excess_of(&evidence->diagnosis->judged, STEP_WARM_UP);
+    struct phrase cost = format_duration(excess.ns);
+    if (evidence->diagnosis->judged.kind == ROWS_OF_STEPS) {
+        finding->message = atom_printf("the first steps lost %s to warming up", cost.text);
+    } else {
+        finding->message = atom_printf("%s went to compiling or autotuning", cost.text);
+        finding->advice = atom_from("Without step markers, the trace cannot tell warm-up from "
+                                    "recompiling. Profile later steps, and see whether it recurs.");
+    }
+    return costs(finding, &excess, WARM_UP_SHARE);
+}

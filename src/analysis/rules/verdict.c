@@ -1,0 +1,62 @@
+/* One sentence on what sets the pace. It follows the costliest finding, and so never gainsays it.
+ */
+#include "rules.h"
+
+static const struct finding *costliest(const struct diagnosis *diagnosis)
+{
+    const struct finding *first = diagnosis->findings.count ? diagnosis->findings.items : NULL;
+    return first && first->blames != BLAMES_NOTHING ? first : NULL;
+}
+
+atom verdict_on(const struct evidence *evidence)
+{
+    const struct diagnosis *diagnosis = evidence->diagnosis;
+    const struct step_summary *summary = &diagnosis->summary;
+    if (diagnosis->judged.incomplete && !summary->count)
+        return atom_from("The window's slices are not in memory, so it is not judged.");
+    if (!summary->count)
+        return evidence->run->parts.count
+                   ? atom_from("The window holds none of the job's own recorded time.")
+                   : NO_ATOM;
+    if (!summary->has_devices)
+        return atom_from("No device was recorded, so only the host's time is judged.");
+
+    int64_t idle_ns = idle_part_of(summary->parts);
+    struct phrase idles = format_percent(idle_ns, summary->paced_ns),
+                  computes = format_percent(summary->parts[PART_COMPUTE], summary->paced_ns);
+    const struct finding *finding = costliest(diagnosis);
+    switch (finding ? finding->blames : BLAMES_NOTHING) {
+    case BLAMES_INPUT:
+        return atom_printf("Input holds the device back: it idles %s of the time.", idles.text);
+    case BLAMES_THE_HOST:
+        return atom_printf("The host holds the device back: it idles %s of the time.", idles.text);
+    case BLAMES_THE_QUEUE:
+        return atom_printf("The device idles %s of the time, chiefly with work queued.",
+                           idles.text);
+    case BLAMES_THE_UNKNOWN:
+        return atom_printf("The device idles %s of the time, and the trace shows no clear cause.",
+                           idles.text);
+    case BLAMES_COMMUNICATION:
+        return atom_printf("Communication holds the device back: it computes %s of the time.",
+                           computes.text);
+    case BLAMES_COPIES:
+        return atom_printf("Copies hold the device back: it computes %s of the time.",
+                           computes.text);
+    case BLAMES_OTHER_RANKS:
+        return atom_printf("Devices wait for each other: they compute %s of the time.",
+                           computes.text);
+    case BLAMES_UNEVEN_WORK:
+        return atom_from("The devices share the work unevenly.");
+    case BLAMES_SOME_STEPS:
+        return atom_printf("One-off delays cost the most: they take %.0f %% of the time.",
+                           100 * finding->share);
+    case BLAMES_UNPROFILED_TIME:
+        return atom_printf(
+            "The device idles %s of the profiled time; the samples show more trouble.", idles.text);
+    case BLAMES_NOTHING:
+        break;
+    }
+    if (idle_ns > summary->paced_ns / 5)
+        return atom_printf("The device idles %s of the time, for no single cause.", idles.text);
+    return atom_printf("The device sets the pace: it idles only %s of the time.", idles.text);
+}

@@ -1,0 +1,46 @@
+/* Flags that ask for something that the run does not record. */
+#include "commands.h"
+
+struct recorded {
+    bool flops, bytes, shapes, repeats, collectives;
+};
+
+static struct recorded what_is_recorded(const struct run *run)
+{
+    struct recorded has = {0};
+    vector_each (part, &run->parts) {
+        has.repeats |= (part->segment->traits & TRAIT(REPEATS)) != 0;
+        has.collectives |= part->segment->collectives.count > 0;
+        vector_each (op, &part->segment->ops) {
+            has.flops |= op->flops > 0;
+            has.bytes |= op->bytes_accessed > 0;
+            has.shapes |= op->inputs.shapes != NO_ATOM;
+        }
+    }
+    return has;
+}
+
+void warn_of_flags_that_cannot_apply(struct run *run, const struct options *options)
+{
+    struct recorded has = what_is_recorded(run);
+    const struct {
+        bool holds;
+        const char *message;
+    } doubts[] = {
+        {options->sort == COLUMN_FLOPS && !has.flops,
+         "--sort flops cannot apply: no op has a count of its arithmetic, so rows go by name"},
+        {options->sort == COLUMN_BANDWIDTH && !has.bytes,
+         "--sort bandwidth cannot apply: no op has a count of its bytes, so rows go by name"},
+        {options->sort == COLUMN_DEVICE && !run->devices.count,
+         "--sort device cannot apply: no device was recorded, so rows go by name"},
+        {options->sort == COLUMN_WALL && !has.repeats,
+         "--sort wall cannot apply: only Horovod's ops have a wall time, so rows go by total"},
+        {options->grouping == BY_SHAPE && !has.shapes,
+         "--by shape cannot apply: no op has shapes. In PyTorch, profile with record_shapes=True"},
+        {options->aligns_clocks && (run->workers.count < 2 || !has.collectives),
+         "--align-clocks cannot apply: it needs the collectives of several ranks"},
+    };
+    for (size_t i = 0; i < COUNT_OF(doubts); i++)
+        if (doubts[i].holds)
+            warn(&run->warnings, NO_OFFSET, doubts[i].message);
+}

@@ -1,0 +1,279 @@
+/* The names of what runs on a host. In each table, the first row that matches counts. */
+#include "known_names.h"
+
+#include <proftop/base/text.h>
+
+#include <ctype.h>
+#include <string.h>
+
+#define SAME_ROLE ROLE_COUNT
+
+struct name_fact {
+    const char *pattern;
+    enum role role;
+    trait_set traits;
+    enum phase phase;
+    const char *mode;
+};
+
+/* A call that is not here can still be found to block, by what the device did meanwhile. */
+static const struct name_fact runtime_calls[] = {
+    {"*GraphLaunch*", SAME_ROLE, TRAIT(STARTS_A_GRAPH)},
+    {"*CommandBufferEnqueue*", SAME_ROLE, TRAIT(STARTS_A_GRAPH)},
+    {"*Launch*Kernel*", SAME_ROLE, TRAIT(STARTS_A_KERNEL)},
+    {"*ynchronize*", ROLE_SYNC},
+    {"*Async*", SAME_ROLE},
+    {"cudaMemcpy*", ROLE_SYNC},
+    {"cuMemcpy*", ROLE_SYNC},
+    {"hipMemcpy*", ROLE_SYNC},
+    {"musaMemcpy*", ROLE_SYNC},
+    {"urEventWait", ROLE_SYNC},
+    {"urQueueFinish", ROLE_SYNC},
+    {"piEventsWait", ROLE_SYNC},
+    {"piQueueFinish", ROLE_SYNC},
+    {"clWaitForEvents", ROLE_SYNC},
+    {"clFinish", ROLE_SYNC},
+    {"cnrt*Sync*", ROLE_SYNC},
+};
+
+static const struct name_fact pytorch_ranges[] = {
+    {"aten::*", SAME_ROLE},
+    {"autograd::engine::evaluate_function: *", SAME_ROLE, .phase = PHASE_BACKWARD},
+    {"Optimizer.*", ROLE_ANNOTATION, .phase = PHASE_OPTIMIZER},
+    {"enumerate(DataLoader)#_SingleProcess*", ROLE_INPUT, TRAIT(LOADS_IN_PROCESS)},
+    {"enumerate(DataLoader)#_StatefulSingleProcess*", ROLE_INPUT, TRAIT(LOADS_IN_PROCESS)},
+    {"enumerate(DataLoader)#*MultiProcessing*", ROLE_INPUT, TRAIT(LOADS_IN_WORKERS)},
+    {"enumerate(Data*", ROLE_INPUT},
+
+    {"*(dynamo_timed)", SAME_ROLE, TRAIT(COMPILES)},
+    {"_compile.*", SAME_ROLE, TRAIT(COMPILES)},
+    {"cudnnFind*", SAME_ROLE, TRAIT(COMPILES)},
+    {"*autotune*", SAME_ROLE, TRAIT(COMPILES)},
+    {"Torch-Compiled Region*", SAME_ROLE, TRAIT(RUNS_COMPILED_CODE)},
+    {"## Call CompiledFxGraph*", SAME_ROLE, TRAIT(RUNS_COMPILED_CODE)},
+    {"CompiledFunction*", SAME_ROLE, TRAIT(RUNS_COMPILED_CODE)},
+
+    /* Lightning runs the forward and backward passes inside the optimizer's step. */
+    {"[pl][profile][Strategy]*.training_step", SAME_ROLE, .phase = PHASE_FORWARD},
+    {"[pl][profile][Strategy]*.backward", SAME_ROLE, .phase = PHASE_BACKWARD},
+    {"[pl][profile][Strategy]*.validation_step", SAME_ROLE, .mode = "validation"},
+    {"[pl][profile][Strategy]*.test_step", SAME_ROLE, .mode = "test"},
+    {"[pl][profile][Strategy]*.predict_step", SAME_ROLE, .mode = "predict"},
+    {"[pl][profile][_*Loop].*_next", ROLE_INPUT},
+};
+
+/* What people call the range around their wait for a batch, in lower case and letters alone. */
+static const char *const input_annotations[] = {
+    "*nextbatch",  "*getbatch",       "*loadbatch",     "*fetchbatch", "batchgenerator",
+    "batchload",   "batchfetch",      "data",           "dataload",    "*dataloading",
+    "dataloader",  "*dataloadernext", "nextdata",       "datafetch",   "datafetching",
+    "*loaddata",   "loadingdata",     "*fetchdata",     "getdata",     "datawait",
+    "waitfordata", "dataloaderwait",  "nextdataloader", "dataiter",
+};
+
+/* A process group names its ranges BACKEND:COLLECTIVE. These leave the work to a device. */
+static const char *const device_backends[] = {"nccl:*", "ncclx:*", "rccl:*", "xccl:*",
+                                              "hccl:*", "mccl:*",  "cncl:*"};
+
+static const char *const collective_libraries[] = {"oneccl_bindings_for_pytorch::*",
+                                                   "torch_ccl::*"};
+
+/* These only hand a collective to its process group, but they tell its kind. */
+static const char *const collective_requests[] = {"c10d::*", "_c10d_functional::*"};
+
+static const struct name_fact pytorch_frames[] = {
+    {"<built-in *_profiler of *", SAME_ROLE, TRAIT(IS_THE_PROFILER) | TRAIT(IS_BUILT_IN)},
+    {"<built-in *", SAME_ROLE, TRAIT(IS_BUILT_IN)},
+    {"*torch/profiler/profiler.py(*): _transit_action", SAME_ROLE, TRAIT(IS_THE_PROFILER)},
+    {"*torch/profiler/profiler.py(*): *_trace", SAME_ROLE, TRAIT(IS_THE_PROFILER)},
+    {"*torch/autograd/profiler.py(*): _*_trace", SAME_ROLE, TRAIT(IS_THE_PROFILER)},
+};
+
+/* Of CUPTI's overhead records. The others, such as loading a module, are the job's own. */
+static const struct name_fact profiler_overheads[] = {
+    {"Activity Buffer Request", SAME_ROLE, TRAIT(IS_THE_PROFILER)},
+    {"Buffer Flush", SAME_ROLE, TRAIT(IS_THE_PROFILER)},
+    {"Instrumentation", SAME_ROLE, TRAIT(IS_THE_PROFILER)},
+    {"Resource", SAME_ROLE, TRAIT(IS_THE_PROFILER)},
+};
+
+static const struct name_fact xprof_ranges[] = {
+    {"IteratorGetNext*::DoCompute", ROLE_INPUT, TRAIT(STALLS_EVERY_THREAD)},
+    {"BlockHostUntil*", ROLE_SYNC},
+    {"cu*Synchronize*", ROLE_SYNC},
+    {"hip*Synchronize*", ROLE_SYNC},
+    {"Acquire semaphore", ROLE_SYNC},
+    {"backend_compile*", SAME_ROLE, TRAIT(COMPILES)},
+    {"lower_sharding_computation", SAME_ROLE, TRAIT(COMPILES)},
+    {"trace_to_jaxpr*", SAME_ROLE, TRAIT(COMPILES)},
+    {"xla_compile*", SAME_ROLE, TRAIT(COMPILES)},
+    {"XlaCompile*", SAME_ROLE, TRAIT(COMPILES)},
+    {"XLA::TPU run*", SAME_ROLE, TRAIT(COMPILES)},
+    {"PJRT_Client_Compile*", SAME_ROLE, TRAIT(COMPILES)},
+    {"HLO Transforms*", SAME_ROLE, TRAIT(COMPILES)},
+    {"Autotun*", SAME_ROLE, TRAIT(COMPILES)},
+    {"*::Compile", SAME_ROLE, TRAIT(COMPILES)},
+    {"PjitFunction(*", SAME_ROLE, TRAIT(RUNS_COMPILED_CODE)},
+    {"XlaRun", SAME_ROLE, TRAIT(RUNS_COMPILED_CODE)},
+    {"XlaLaunch", SAME_ROLE, TRAIT(RUNS_COMPILED_CODE)},
+    {"command_buffer*", SAME_ROLE, TRAIT(STARTS_A_GRAPH)},
+};
+
+static const struct name_fact xprof_frames[] = {
+    {"$profiler*.py:* start_trace", SAME_ROLE, TRAIT(IS_THE_PROFILER)},
+    {"$profiler*.py:* stop_trace", SAME_ROLE, TRAIT(IS_THE_PROFILER)},
+    {"$profiler_v2.py:* start", SAME_ROLE, TRAIT(IS_THE_PROFILER)},
+    {"$profiler_v2.py:* stop", SAME_ROLE, TRAIT(IS_THE_PROFILER)},
+    {"$partial_eval.py:* trace_to_jaxpr*", SAME_ROLE, TRAIT(COMPILES)},
+    {"$compiler.py:* compile_or_get_cached", SAME_ROLE, TRAIT(COMPILES)},
+    {"$*block_until_ready", ROLE_SYNC},
+    {"$array.py:* _value", ROLE_SYNC},
+    {"$dataloader.py:* __next__", ROLE_INPUT},
+    {"$data_loader.py:* __next__", ROLE_INPUT},
+    {"$iterator_ops.py:* __next__", ROLE_INPUT},
+    {"$*.py:*", SAME_ROLE},
+    {"$*", SAME_ROLE, TRAIT(IS_BUILT_IN)},
+};
+
+static const struct {
+    const char *name;
+    enum data_type type;
+} data_types[] = {
+    {"float", TYPE_FLOAT32},
+    {"half", TYPE_FLOAT16},
+    {"bfloat16", TYPE_BFLOAT16},
+    {"double", TYPE_FLOAT64},
+    {"float8*", TYPE_FLOAT8},
+    {"float4*", TYPE_FLOAT4_PAIR},
+    {"long*", TYPE_INT64},
+    {"int64", TYPE_INT64},
+    {"int", TYPE_INT32},
+    {"short*", TYPE_INT16},
+    {"char", TYPE_INT8},
+    {"signedchar", TYPE_INT8},
+    {"byte", TYPE_UINT8},
+    {"unsignedchar", TYPE_UINT8},
+    {"bool", TYPE_BOOL},
+    {"complexfloat", TYPE_COMPLEX64},
+    {"complexdouble", TYPE_COMPLEX128},
+};
+
+/* Returns whether a row matched. */
+static bool apply_first(const struct name_fact *facts, size_t count, struct op *op)
+{
+    const char *name = atom_text(op->name);
+    for (const struct name_fact *fact = facts; fact < facts + count; fact++) {
+        if (!matches_wildcard(fact->pattern, name))
+            continue;
+        op->role = fact->role == SAME_ROLE ? op->role : fact->role;
+        op->traits |= fact->traits;
+        op->phase = fact->phase;
+        op->mode = fact->mode ? atom_from(fact->mode) : NO_ATOM;
+        return true;
+    }
+    return false;
+}
+
+static bool matches_any(const char *const *patterns, size_t count, const char *name)
+{
+    for (size_t i = 0; i < count; i++)
+        if (matches_wildcard(patterns[i], name))
+            return true;
+    return false;
+}
+
+#define APPLY_FIRST(facts, op) apply_first(facts, COUNT_OF(facts), op)
+#define MATCHES_ANY(patterns, name) matches_any(patterns, COUNT_OF(patterns), name)
+
+struct folded {
+    char text[64];
+};
+
+/* In lower case, with only what `is_kept`. Empty if that is too long to be in any table. */
+static struct folded fold(const char *name, size_t length, int (*is_kept)(int))
+{
+    struct folded folded = {""};
+    size_t count = 0;
+    for (size_t i = 0; i < length; i++) {
+        if (count + 1 == sizeof folded.text)
+            return (struct folded){""};
+        if (is_kept((unsigned char)name[i]))
+            folded.text[count++] = (char)tolower((unsigned char)name[i]);
+    }
+    return folded;
+}
+
+void recognise_runtime_call(struct op *op)
+{
+    APPLY_FIRST(runtime_calls, op);
+}
+
+/* Any back end will do, so the name of the collective has to be all that follows the colon. */
+static bool is_backend_range(const char *name)
+{
+    size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_");
+    const char *rest = name + length + 1;
+    if (!length || name[length] != ':')
+        return false;
+    bool is_one_word = rest[strspn(rest, "abcdefghijklmnopqrstuvwxyzAS_")] == '\0';
+    return starts_with(name, "gloo:") || starts_with(name, "mpi:") ||
+           (is_one_word && collective_kind_in(rest) != COLLECTIVE_UNKNOWN);
+}
+
+static void recognise_collective(struct op *op)
+{
+    const char *name = atom_text(op->name), *colon = strrchr(name, ':');
+    bool only_enqueues = MATCHES_ANY(device_backends, name);
+    bool is_known = op->role == ROLE_COMMUNICATION || only_enqueues || is_backend_range(name) ||
+                    (MATCHES_ANY(collective_libraries, name) && collective_kind_in(colon));
+    if (is_known || MATCHES_ANY(collective_requests, name))
+        op->collective.kind = collective_kind_in(colon ? colon : name);
+    if (is_known)
+        op->role = ROLE_COMMUNICATION;
+    if (only_enqueues)
+        op->traits |= TRAIT(ONLY_ENQUEUES);
+}
+
+void recognise_pytorch_range(struct op *op)
+{
+    const char *name = atom_text(op->name);
+    if (APPLY_FIRST(pytorch_ranges, op))
+        return;
+    recognise_collective(op);
+    if (op->role == ROLE_ANNOTATION &&
+        MATCHES_ANY(input_annotations, fold(name, strlen(name), isalpha).text))
+        op->role = ROLE_INPUT;
+}
+
+void recognise_pytorch_frame(struct op *op)
+{
+    APPLY_FIRST(pytorch_frames, op);
+}
+
+void recognise_profiler_overhead(struct op *op)
+{
+    APPLY_FIRST(profiler_overheads, op);
+}
+
+void recognise_xprof_range(struct op *op)
+{
+    const char *name = atom_text(op->name);
+    if (!APPLY_FIRST(xprof_ranges, op) &&
+        MATCHES_ANY(input_annotations, fold(name, strlen(name), isalpha).text))
+        op->role = ROLE_INPUT;
+}
+
+void recognise_xprof_frame(struct op *op)
+{
+    APPLY_FIRST(xprof_frames, op);
+}
+
+enum data_type data_type_named(const char *name, size_t length)
+{
+    size_t skipped = length > strlen("c10::") && starts_with(name, "c10::") ? strlen("c10::") : 0;
+    struct folded folded = fold(name + skipped, length - skipped, isalnum);
+    for (size_t i = 0; i < COUNT_OF(data_types); i++)
+        if (matches_wildcard(data_types[i].name, folded.text))
+            return data_types[i].type;
+    return TYPE_UNKNOWN;
+}

@@ -1,0 +1,158 @@
+/* Adds up the legs of a critical path by op. */
+#include "inquiry.h"
+
+#include "../sealing.h"
+
+#include <proftop/model/lane.h>
+
+enum { DEEPEST_LANE = 256, OWN_SLOTS = 3 };
+
+struct path_tally {
+    const struct inquiry *inquiry;
+    struct path_finder *finder;
+    uint32_t *slot_of_op; /* the first op of its row; after all ops come the slots for none */
+    int64_t *ns;          /* per slot */
+    VECTOR(uint32_t) used;
+
+    const struct track *track;   /* of the host's leg that is being added */
+    uint32_t next[DEEPEST_LANE]; /* per lane, its first slice that may still count; or NO_INDEX */
+};
+
+static uint32_t slot_for_none(const struct path_tally *self, uint32_t what)
+{
+    return (uint32_t)self->inquiry->segment->ops.count + (PATH_QUEUED - what);
+}
+
+struct path_tally *path_tally_create(const struct inquiry *inquiry)
+{
+    const op_list *ops = &inquiry->segment->ops;
+    struct path_tally *self = allocate_zeroed(1, sizeof *self);
+    self->inquiry = inquiry;
+    self->finder = path_finder_create(inquiry);
+    self->slot_of_op = allocate(ops->count, sizeof *self->slot_of_op);
+    self->ns = allocate_zeroed(ops->count + OWN_SLOTS, sizeof *self->ns);
+    struct map rows = {0};
+    for (uint32_t index = 0; index < ops->count; index++) {
+        const struct op *op = &ops->items[index];
+        if (op->side == SIDE_NONE || op->role == ROLE_STEP ||
+            op_marks_steps(op, inquiry->segment->step_name))
+            self->slot_of_op[index] = slot_for_none(self, PATH_BETWEEN_OPS);
+        else
+            self->slot_of_op[index] =
+                map_get_or_put(&rows, (struct map_key){op->side, op->row_name, 0}, index);
+    }
+    map_free(&rows);
+    return self;
+}
+
+void path_tally_destroy(struct path_tally *tally)
+{
+    path_finder_destroy(tally->finder);
+    free(tally->slot_of_op);
+    free(tally->ns);
+    vector_free(&tally->used);
+    free(tally);
+}
+
+static inline void credit(struct path_tally *self, uint32_t slot, int64_t ns)
+{
+    if (!self->ns[slot] && ns)
+        vector_push(&self->used, slot);
+    self->ns[slot] += ns;
+}
+
+static uint32_t slot_of_slice(const struct path_tally *self, uint32_t slice)
+{
+    return self->slot_of_op[self->inquiry->detail->op[slice]];
+}
+
+/* Each moment goes to the innermost slice that holds it, and to `owner` if none does. */
+static void credit_lane(struct path_tally *self, uint32_t depth, struct span span, uint32_t owner)
+{
+    const struct detail *detail = self->inquiry->detail;
+    int64_t uncovered = span_length(span);
+    if (depth < MIN(self->track->lane_count, DEEPEST_LANE)) {
+        uint32_t lane = self->track->first_lane + depth, end = detail->lane_starts.items[lane + 1];
+        uint32_t slice = self->next[depth];
+        if (slice == NO_INDEX)
+            slice = lane_overlapping(detail, lane, span).first;
+        for (; slice < end && detail->start[slice] < span.to; slice++) {
+            struct span inside = span_clip(slice_span(detail, slice), span);
+            if (!span_is_empty(inside))
+                credit_lane(self, depth + 1, inside, slot_of_slice(self, slice));
+            uncovered -= span_length(inside);
+            if (detail->end[slice] > span.to)
+                break;
+        }
+        self->next[depth] = slice;
+    }
+    credit(self, owner, uncovered);
+}
+
+static void credit_host_ops(struct path_tally *self, struct leg leg, uint32_t otherwise)
+{
+    self->track = leg.thread == NO_INDEX ? NULL : self->inquiry->threads.items[leg.thread].ops;
+    if (!self->track) {
+        credit(self, otherwise, span_length(leg.span));
+        return;
+    }
+    for (uint32_t depth = 0; depth < MIN(self->track->lane_count, DEEPEST_LANE); depth++)
+        self->next[depth] = NO_INDEX;
+    credit_lane(self, 0, leg.span, otherwise);
+}
+
+/* A long pause is named as a device's idle time would be. */
+static void credit_pause(struct path_tally *self, struct leg leg)
+{
+    uint32_t between_ops = slot_for_none(self, PATH_BETWEEN_OPS);
+    if (span_length(leg.span) < LONG_STRETCH_NS) {
+        credit_host_ops(self, leg, between_ops);
+        return;
+    }
+    struct host_code code = name_host_code(self->inquiry, leg.thread, leg.span);
+    int64_t ns = span_length(leg.span);
+    span_list unrecorded = {0};
+    if (!code.holds_it_all)
+        find_unrecorded(self->inquiry, leg.thread, leg.span, &unrecorded);
+    vector_each (hole, &unrecorded) {
+        credit(self, slot_for_none(self, PATH_UNTRACED), span_length(*hole));
+        ns -= span_length(*hole);
+    }
+    vector_free(&unrecorded);
+    credit(self, code.slice == NO_INDEX ? between_ops : slot_of_slice(self, code.slice), ns);
+}
+
+static void credit_leg(void *context, struct leg leg)
+{
+    struct path_tally *self = context;
+    switch (leg.kind) {
+    case LEG_DEVICE_WORK:
+        credit(self, slot_of_slice(self, leg.slice), span_length(leg.span));
+        break;
+    case LEG_QUEUED:
+        credit(self, slot_for_none(self, PATH_QUEUED), span_length(leg.span));
+        break;
+    case LEG_HOST_OPS:
+        credit_host_ops(self, leg, slot_for_none(self, PATH_BETWEEN_OPS));
+        break;
+    case LEG_HOST_PAUSE:
+        credit_pause(self, leg);
+        break;
+    }
+}
+
+struct ledger_range tally_critical_path(struct path_tally *tally, struct span span,
+                                        struct ledger *ledger)
+{
+    uint32_t op_count = (uint32_t)tally->inquiry->segment->ops.count;
+    struct ledger_range range = {(uint32_t)ledger->path.count};
+    walk_critical_path(tally->finder, span, credit_leg, tally);
+    vector_each (slot, &tally->used) {
+        uint32_t op = *slot < op_count ? *slot : PATH_QUEUED - (*slot - op_count);
+        vector_push(&ledger->path, (struct path_share){op, tally->ns[*slot]});
+        tally->ns[*slot] = 0;
+    }
+    tally->used.count = 0;
+    range.end = (uint32_t)ledger->path.count;
+    return range;
+}

@@ -1,0 +1,143 @@
+/* Which host call started which device work, and which work had to wait for which, by their ids. */
+#include "sealing.h"
+
+#include <proftop/base/sort.h>
+
+static bool id_before(const struct correlation *a, const struct correlation *b, const void *context)
+{
+    const struct draft *draft = context;
+    return a->id != b->id ? a->id < b->id : draft->start[a->slice] < draft->start[b->slice];
+}
+
+static bool track_before(const struct correlation *a, const struct correlation *b,
+                         const void *context)
+{
+    const struct draft *draft = context;
+    return draft->track[a->slice] < draft->track[b->slice];
+}
+
+DEFINE_SORT(sort_by_id, struct correlation, id_before)
+DEFINE_SORT(sort_by_track, struct correlation, track_before)
+
+static int64_t process_of(const struct draft *draft, uint32_t slice)
+{
+    return draft->tracks.items[draft->track[slice]].process;
+}
+
+static bool is_device_work(const struct draft *draft, uint32_t slice)
+{
+    return draft->ops.items[draft->op[slice]].side == SIDE_DEVICE;
+}
+
+/* Every process counts its own ids. Traces are joined end to end, so the right process is the one
+ * whose call lies nearest in the file. */
+static uint32_t nearest_of_other_processes(const struct draft *draft, size_t latest, uint32_t work)
+{
+    enum { MOST_LOOKED_AT = 64 };
+    const struct correlation *launches = draft->launches.items;
+    uint32_t best = launches[latest].slice;
+    for (size_t i = latest;
+         i-- > 0 && launches[i].id == launches[latest].id && latest - i < MOST_LOOKED_AT;) {
+        uint32_t other = launches[i].slice;
+        if (process_of(draft, other) != process_of(draft, best) &&
+            llabs((int64_t)other - work) < llabs((int64_t)best - work))
+            best = other;
+    }
+    return best;
+}
+
+/* Ids repeat in joined traces, so work goes to the latest launch that does not start after it. */
+static void link_launches(const struct draft *draft, link_list *links)
+{
+    const struct correlation *launches = draft->launches.items;
+    size_t count = draft->launches.count, at = 0;
+    vector_reserve(links, draft->launched.count);
+    vector_each (work, &draft->launched) {
+        while (at < count && launches[at].id < work->id)
+            at++;
+        while (at + 1 < count && !id_before(work, &launches[at + 1], draft))
+            at++;
+        if (at < count && launches[at].id == work->id)
+            vector_push(links, (struct link){
+                                   nearest_of_other_processes(draft, at, work->slice), work->slice,
+                                   is_device_work(draft, work->slice) ? LINK_LAUNCH : LINK_FLOW});
+    }
+}
+
+/* Its id is lower than any call's, and it runs ahead of all that its stream is known to be given.
+ */
+static void find_early_work(const struct draft *draft, const link_list *links, slice_list *early)
+{
+    int64_t first_id = draft->launches.items[0].id;
+    if (draft->launched.items[0].id >= first_id)
+        return;
+    int64_t *first_linked = allocate(draft->tracks.count, sizeof *first_linked);
+    for (size_t track = 0; track < draft->tracks.count; track++)
+        first_linked[track] = TIME_LIMIT;
+    vector_each (link, links) {
+        int64_t *first = &first_linked[draft->track[link->to]];
+        *first = MIN(*first, draft->start[link->to]);
+    }
+    vector_each (work, &draft->launched)
+        if (work->id > 0 && work->id < first_id && is_device_work(draft, work->slice) &&
+            draft->start[work->slice] <= first_linked[draft->track[work->slice]])
+            vector_push(early, work->slice);
+    free(first_linked);
+}
+
+/* The last work that a stream was given before call `id`, or with `after` the first one since. */
+static uint32_t work_next_to(const struct draft *draft, uint32_t stream, int64_t id, bool after)
+{
+    const struct correlation *works = draft->launched.items;
+    size_t count = draft->launched.count;
+    size_t at = FIRST_INDEX_WHERE(i, count,
+                                  draft->track[works[i].slice] != stream
+                                      ? draft->track[works[i].slice] > stream
+                                      : works[i].id > id);
+    at -= !after;
+    return at < count && draft->track[works[at].slice] == stream ? works[at].slice : NO_INDEX;
+}
+
+static void add_wait_link(link_list *links, uint32_t from, uint32_t to)
+{
+    if (from != NO_INDEX && to != NO_INDEX)
+        vector_push(links, (struct link){from, to, LINK_WAIT});
+}
+
+/* A mark that lies beside no stream is the host's own wait. */
+static void link_waits(struct draft *draft, link_list *links)
+{
+    struct map streams = {0};
+    for (uint32_t index = 0; index < draft->tracks.count; index++) {
+        const struct track *track = &draft->tracks.items[index];
+        if (track->kind == TRACK_STREAM)
+            map_put(&streams,
+                    (struct map_key){(uint64_t)track->process, (uint64_t)track->thread, 0}, index);
+    }
+    sort_by_track(draft->launched.items, draft->launched.count, draft);
+    vector_each (wait, &draft->waits) {
+        const struct track *beside = &draft->tracks.items[draft->track[wait->slice]];
+        struct map_key key = {(uint64_t)beside->process, (uint64_t)beside->thread, 0};
+        uint32_t waiting_stream = map_get(&streams, key);
+        key.b = (uint64_t)wait->awaited_stream;
+        uint32_t awaited = work_next_to(draft, map_get(&streams, key), wait->record_id, false);
+        uint32_t waiter = work_next_to(draft, waiting_stream, wait->id, true);
+        add_wait_link(links, awaited, waiting_stream == NO_INDEX ? wait->slice : waiter);
+        add_wait_link(links, wait->slice, waiter);
+    }
+    map_free(&streams);
+}
+
+void match_launches(struct draft *draft, link_list *links, slice_list *early)
+{
+    sort_by_id(draft->launches.items, draft->launches.count, draft);
+    sort_by_id(draft->launched.items, draft->launched.count, draft);
+    link_launches(draft, links);
+    if (draft->launches.count && draft->launched.count)
+        find_early_work(draft, links, early);
+    if (draft->waits.count)
+        link_waits(draft, links);
+    vector_free(&draft->launches);
+    vector_free(&draft->launched);
+    vector_free(&draft->waits);
+}

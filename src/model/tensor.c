@@ -1,0 +1,98 @@
+#include <proftop/model/tensor.h>
+
+#include <proftop/base/buffer.h>
+#include <proftop/base/text.h>
+
+#include <ctype.h>
+#include <string.h>
+
+const char *const data_type_names[] = {
+    "unknown", "float64", "float32", "float16", "bfloat16", "float8",    "float4x2",   "int64",
+    "int32",   "int16",   "int8",    "uint8",   "bool",     "complex64", "complex128",
+};
+
+int64_t data_type_size(enum data_type type)
+{
+    static const int64_t sizes[DATA_TYPES] = {
+        [TYPE_FLOAT64] = 8,   [TYPE_FLOAT32] = 4,     [TYPE_FLOAT16] = 2, [TYPE_BFLOAT16] = 2,
+        [TYPE_FLOAT8] = 1,    [TYPE_FLOAT4_PAIR] = 1, [TYPE_INT64] = 8,   [TYPE_INT32] = 4,
+        [TYPE_INT16] = 2,     [TYPE_INT8] = 1,        [TYPE_UINT8] = 1,   [TYPE_BOOL] = 1,
+        [TYPE_COMPLEX64] = 8, [TYPE_COMPLEX128] = 16,
+    };
+    return sizes[type];
+}
+
+atom spell_shapes(const char *text)
+{
+    struct buffer spelled = {0};
+    for (; *text; text++) {
+        if (*text == ',')
+            buffer_add(&spelled, ", ");
+        else if (!isspace((unsigned char)*text))
+            buffer_append(&spelled, text, 1);
+    }
+    atom shapes = atom_from(buffer_text(&spelled));
+    buffer_free(&spelled);
+    return shapes;
+}
+
+/* Moves `*cursor` to the next word. */
+static enum data_type next_type(const char **cursor)
+{
+    size_t length = strcspn(*cursor, " ");
+    size_t type = index_of_name(data_type_names, DATA_TYPES, *cursor, length);
+    *cursor += length + ((*cursor)[length] == ' ');
+    return type < DATA_TYPES ? (enum data_type)type : TYPE_UNKNOWN;
+}
+
+static int64_t product(int64_t a, int64_t b)
+{
+    int64_t result;
+    return __builtin_mul_overflow(a, b, &result) ? INT64_MAX : result;
+}
+
+static void add_dimension(struct tensor *tensor, int64_t size)
+{
+    if (tensor->dimension_count < MOST_DIMENSIONS)
+        tensor->sizes[tensor->dimension_count] = size;
+    tensor->element_count = tensor->dimension_count++ ? product(tensor->element_count, size) : size;
+}
+
+tensor_list tensors_of(struct inputs inputs)
+{
+    tensor_list tensors = {0};
+    const char *types = atom_text(inputs.types);
+    struct tensor open = {.type = next_type(&types)};
+    int depth = 0;
+    for (const char *at = atom_text(inputs.shapes); *at;) {
+        if (isdigit((unsigned char)*at)) {
+            char *after;
+            add_dimension(&open, strtoll(at, &after, 10));
+            at = after;
+            continue;
+        }
+        if (*at == ']' && open.dimension_count) {
+            vector_push(&tensors, open);
+            open = (struct tensor){open.input, open.type};
+        } else if (*at == ',' && depth == 1) {
+            open = (struct tensor){open.input + 1, next_type(&types)};
+        }
+        depth += (*at == '[') - (*at == ']');
+        at++;
+    }
+    return tensors;
+}
+
+int64_t bytes_of_inputs(struct inputs inputs)
+{
+    tensor_list tensors = tensors_of(inputs);
+    int64_t bytes = 0;
+    bool is_known = true;
+    vector_each (tensor, &tensors) {
+        int64_t own = product(tensor->element_count, data_type_size(tensor->type));
+        is_known &= tensor->type != TYPE_UNKNOWN;
+        bytes = own > INT64_MAX - bytes ? INT64_MAX : bytes + own;
+    }
+    vector_free(&tensors);
+    return is_known ? bytes : 0;
+}
