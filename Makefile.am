@@ -2,7 +2,8 @@ AM_CPPFLAGS = -D_GNU_SOURCE= -D_FILE_OFFSET_BITS=64 -I$(srcdir)/include $(CJSON_
 	$(ZLIB_CFLAGS) $(ISAL_CFLAGS) $(ARCHIVE_CFLAGS)
 COMMON_CFLAGS = -std=c11 -pthread -Wall -Wextra -Wno-missing-field-initializers
 AM_CFLAGS = $(COMMON_CFLAGS) $(STRICT_CFLAGS)
-LDADD = libfront.a libproftop.a $(CJSON_LIBS) $(ZLIB_LIBS) $(ISAL_LIBS) $(ARCHIVE_LIBS) -lm -ldl
+LDADD = libfront.a libproftop.a $(CJSON_LIBS) $(ZLIB_LIBS) $(ISAL_LIBS) $(ARCHIVE_LIBS) \
+	$(DEMANGLER_LIBS) -lm -ldl
 
 bin_PROGRAMS = proftop
 proftop_SOURCES = src/cli/main.c src/tui/terminal.c src/tui/terminal.h src/tui/tui.c src/tui/tui.h
@@ -20,7 +21,8 @@ libproftop_a_SOURCES = \
 	src/analysis/search.c src/analysis/slices.c src/analysis/step_rules.c \
 	src/analysis/step_table.c src/analysis/steps.c src/analysis/stragglers.c \
 	src/analysis/tracks.c src/analysis/window.c \
-	src/base/atom.c src/base/buffer.c src/base/cpp_name.c src/base/crc32c.c \
+	src/base/atom.c src/base/buffer.c src/base/cpp_demangle.c src/base/cpp_name.c \
+	src/base/cpp_outline.c src/base/cpp_outline.h src/base/crc32c.c \
 	src/base/decimal.c src/base/error.c src/base/instant.c src/base/map.c src/base/memory.c \
 	src/base/pattern.c src/base/text.c src/base/together.c src/base/units.c \
 	src/formats/chrome.c src/formats/chrome.h src/formats/chrome_args.c \
@@ -168,7 +170,8 @@ tests_unit_tests_SOURCES = \
 	tests/unit/cli_test.c tests/unit/cut_test.c tests/unit/damage_test.c \
 	tests/unit/diff_test.c tests/unit/export_test.c tests/unit/findings_test.c \
 	tests/unit/follow_test.c tests/unit/getting_started_test.c tests/unit/index_test.c \
-	tests/unit/io_test.c tests/unit/limits_test.c tests/unit/loader_test.c \
+	tests/unit/io_test.c tests/unit/labels_test.c tests/unit/limits_test.c \
+	tests/unit/loader_test.c \
 	tests/unit/metrics_test.c tests/unit/mouse_test.c tests/unit/oversize_test.c \
 	tests/unit/producers_test.c tests/unit/pytorch_test.c tests/unit/ranks_test.c \
 	tests/unit/sampler_test.c tests/unit/scanner_test.c tests/unit/screens_test.c \

@@ -39,6 +39,19 @@ AS_IF([test "$with_isal" != no],
      inflater=ISA-L],
     [AS_IF([test "$with_isal" = yes], [AC_MSG_ERROR([libisal was not found])])])])
 
+dnl libsupc++ is a static archive, and only its demangler is linked in, which is plain C.
+AC_ARG_WITH([demangler],
+  [AS_HELP_STRING([--without-demangler], [read mangled kernel names without GCC's libsupc++])],
+  [], [with_demangler=check])
+demangler="outlines only (libsupc++ reads more: g++, libstdc++-static or gxx)"
+AS_IF([test "$with_demangler" != no],
+  [AC_CHECK_LIB([supc++], [__gcclibcxx_demangle_callback],
+    [AC_DEFINE([HAVE_DEMANGLER], [1], [libsupc++ demangles kernel names])
+     DEMANGLER_LIBS=-lsupc++
+     demangler=libsupc++],
+    [AS_IF([test "$with_demangler" = yes], [AC_MSG_ERROR([libsupc++ was not found])])])])
+AC_SUBST([DEMANGLER_LIBS])
+
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes],
   [have_cmocka="no (make check needs libcmocka-dev, libcmocka-devel or cmocka)"])
 
@@ -59,6 +72,7 @@ AS_ECHO(["
   proftop $PACKAGE_VERSION
   prefix           $prefix
   gzip             $inflater
+  mangled names    $demangler
   tests            $have_cmocka
   strict warnings  $enable_strict
 "])

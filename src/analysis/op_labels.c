@@ -8,7 +8,8 @@ enum { MOST_WORDS_ADDED = 3 };
 struct candidate {
     enum side side;
     atom name, label;
-    const char *cursor;
+    struct buffer demangled;
+    const char *cursor; /* in `demangled` */
     struct cpp_word word;
     struct buffer added;
 };
@@ -76,6 +77,20 @@ static void tell_apart(struct candidate *group, size_t count, int words_left)
     }
 }
 
+/* Only names that share a label are demangled. */
+static void tell_names_apart(struct candidate *group, size_t count)
+{
+    if (count < 2)
+        return;
+    for (size_t i = 0; i < count; i++) {
+        cpp_name_demangle(&group[i].demangled, atom_text(group[i].name));
+        group[i].cursor = cpp_name_skip_to_function(group[i].demangled.data);
+    }
+    tell_apart(group, count, MOST_WORDS_ADDED);
+    for (size_t i = 0; i < count; i++)
+        buffer_free(&group[i].demangled);
+}
+
 static struct map_key key_of(enum side side, atom name)
 {
     return (struct map_key){side, name, 0};
@@ -91,8 +106,7 @@ struct op_labels op_labels_of(const struct run *run)
                 map_get(&labels.by_name, key_of(op->side, op->row_name)) != NO_INDEX)
                 continue;
             map_put(&labels.by_name, key_of(op->side, op->row_name), op->row_label);
-            vector_push(&all, (struct candidate){op->side, op->row_name, op->row_label,
-                                                 .cursor = atom_text(op->row_name)});
+            vector_push(&all, (struct candidate){op->side, op->row_name, op->row_label});
         }
     }
     sort_by_label(all.items, all.count, NULL);
@@ -100,7 +114,7 @@ struct op_labels op_labels_of(const struct run *run)
         while (end < all.count && all.items[end].side == all.items[first].side &&
                all.items[end].label == all.items[first].label)
             end++;
-        tell_apart(all.items + first, end - first, MOST_WORDS_ADDED);
+        tell_names_apart(all.items + first, end - first);
     }
     vector_each (candidate, &all) {
         if (candidate->added.length)
