@@ -259,6 +259,7 @@ struct step_summary summarise_rows(const step_row_list *rows)
         lengths[i] = row->length_ns;
         summary.worker_count += !i || row->worker != rows->items[i - 1]->worker;
         summary.has_devices |= row->has_devices;
+        summary.is_of_partial_steps = row->mark == STEP_PARTIAL;
         summary.traits |= row->part->segment->traits;
         summary.shortest_ns = MIN(summary.shortest_ns, row->length_ns);
         summary.longest_ns = MAX(summary.longest_ns, row->length_ns);

@@ -39,6 +39,7 @@ static const struct name_fact runtime_calls[] = {
 static const struct name_fact pytorch_ranges[] = {
     {"aten::*", SAME_ROLE},
     {"autograd::engine::evaluate_function: *", SAME_ROLE, .phase = PHASE_BACKWARD},
+    {"__cupti_profiler__*", ROLE_ANNOTATION},
     {"Optimizer.*", ROLE_ANNOTATION, .phase = PHASE_OPTIMIZER},
     {"enumerate(DataLoader)#_SingleProcess*", ROLE_INPUT, TRAIT(LOADS_IN_PROCESS)},
     {"enumerate(DataLoader)#_StatefulSingleProcess*", ROLE_INPUT, TRAIT(LOADS_IN_PROCESS)},

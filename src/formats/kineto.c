@@ -149,7 +149,7 @@ static void interpret_host_op(struct meaning *meaning, const char *name)
 {
     struct op *op = &meaning->op;
     const char *after_hash = strchr(name, '#') ? strchr(name, '#') + 1 : name;
-    op->traits |= TRAIT(MERGES_WITH_PARENT);
+    op->traits |= TRAIT(MERGES_WITH_PARENT) | TRAIT(COMES_FROM_PYTORCH);
     if (op->role == ROLE_ANNOTATION)
         op->traits |= TRAIT(OWNS_ALL_LAUNCHES);
     if (op->role == ROLE_LAUNCH)

@@ -42,6 +42,7 @@ const char *const trait_names[] = {
     [LOADS_IN_PROCESS] = "loads_in_process",
     [LOADS_IN_WORKERS] = "loads_in_workers",
     [HAS_NO_SELF_TIME] = "has_no_self_time",
+    [COMES_FROM_PYTORCH] = "comes_from_pytorch",
 };
 
 const char *const collective_kind_names[] = {

@@ -26,6 +26,7 @@ struct sealed segment_stub(const struct segment *segment)
                              .step_name = segment->step_name,
                              .traits = segment->traits,
                              .records_input = segment->records_input,
+                             .records_launches = segment->records_launches,
                              .restart_step = NO_RESTART,
                              .extent = segment->extent,
                              .recorded = segment->recorded,

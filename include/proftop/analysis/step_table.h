@@ -44,6 +44,7 @@ struct step_choice {
 struct step_summary {
     size_t count, worker_count;
     bool has_devices;
+    bool is_of_partial_steps; /* for want of others */
     trait_set traits;
     int64_t median_ns, shortest_ns, longest_ns;
     int64_t paced_ns, parts[STEP_PARTS], input_ns, starved_ns, device_ns, bubble_ns; /* means */

@@ -60,6 +60,7 @@ enum trait {
     LOADS_IN_PROCESS, /* an input wait in which the batch is made, with no loader workers */
     LOADS_IN_WORKERS,
     HAS_NO_SELF_TIME, /* it lies across the slices of its thread, and holds none of them */
+    COMES_FROM_PYTORCH,
     TRAIT_COUNT,
 };
 

@@ -20,6 +20,7 @@ struct segment {
     struct ledger ledger;
     atom step_name;
     trait_set traits;                      /* of all the ops that ran */
+    bool records_launches;                 /* and ties them to the work that they start */
     bool records_input;                    /* else the time that steps wait for it is unknown */
     VECTOR(struct collective) collectives; /* by time */
     VECTOR(struct late_arrival) arrivals;

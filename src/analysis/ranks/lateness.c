@@ -175,7 +175,24 @@ static const struct member *late_starter(const struct court *self, int64_t all_d
     return NULL;
 }
 
-static atom why_there_is_none(const struct court *self)
+/* How long after the earliest worker it began its first step, with the clocks set alike. */
+static int64_t lag_at_start(const struct rank_report *report, const struct step_table *steps,
+                            const struct member *late)
+{
+    int64_t earliest = INT64_MAX, own = INT64_MIN;
+    const struct step_row *rows = steps->rows.items;
+    vector_each (member, &report->members) {
+        size_t first = FIRST_INDEX_WHERE(i, steps->rows.count, rows[i].worker >= member->worker);
+        if (first == steps->rows.count || rows[first].worker != member->worker)
+            continue;
+        int64_t start = rows[first].step.span.from - member->offset_ns;
+        earliest = MIN(earliest, start);
+        own = member == late ? start : own;
+    }
+    return own == INT64_MIN ? 0 : add_durations(own, -earliest);
+}
+
+static atom why_there_is_none(const struct court *self, const struct step_table *steps)
 {
     struct rank_report *report = self->matching->report;
     int64_t all_ns = 0, worst_ns = 0;
@@ -185,15 +202,20 @@ static atom why_there_is_none(const struct court *self)
     }
     if (!is_notable(self, worst_ns / (int64_t)self->columns))
         return atom_from("No rank keeps the others waiting for long.");
-    const struct member *starter = late_starter(self, all_ns);
+    const char *doubt = "No rank is steadily late";
     if (self->columns == 1)
-        return atom_printf("Cannot tell who is late from one %s. Capture several.",
-                           self->matching->has_steps ? "step" : "moment");
-    if (!starter)
-        return atom_from("No rank is steadily late: they take turns.");
-    report->explained_waiting_ns = report->waiting_ns;
-    return atom_printf("No rank is steadily late: %s only started late, by %s.",
-                       atom_text(starter->label), format_duration(starter->delay_ns).text);
+        doubt = self->matching->has_steps ? "Cannot tell who is steadily late from one step"
+                                          : "Cannot tell who is steadily late from so short a time";
+    const struct member *starter = late_starter(self, all_ns);
+    int64_t lag_ns = starter ? lag_at_start(report, steps, starter) : 0;
+    if (starter && lag_ns >= starter->delay_ns / 2) {
+        report->explained_waiting_ns = report->waiting_ns;
+        return atom_printf("%s: %s started %s after the first.", doubt, atom_text(starter->label),
+                           format_duration(lag_ns).text);
+    }
+    if (starter && self->columns > 1)
+        return atom_printf("%s: %s is late only at the start.", doubt, atom_text(starter->label));
+    return atom_printf("%s%s.", doubt, self->columns > 1 ? ": they take turns" : "");
 }
 
 static void sum_waiting(const struct court *self)
@@ -230,7 +252,7 @@ atom judge_lateness(const struct matching *matching, const struct step_table *st
     if (mark_stragglers(&self, steps))
         report->explained_waiting_ns = report->waiting_ns;
     else
-        verdict = why_there_is_none(&self);
+        verdict = why_there_is_none(&self, steps);
     vector_free(&self.standings);
     map_free(&self.by_group_and_member);
     return verdict;

@@ -69,11 +69,30 @@ struct phrase portion(const struct evidence *evidence, int64_t ns)
     return phrase_printf("%s of each %s step", cost.text, format_duration(summary->median_ns).text);
 }
 
+bool is_pytorch(const struct evidence *evidence)
+{
+    return evidence->summary.traits & TRAIT(COMES_FROM_PYTORCH);
+}
+
 struct phrase device_family(const struct evidence *evidence)
 {
     const struct run *run = evidence->run;
     const char *name = run->devices.count ? atom_text(run->devices.items[0].name) : "device";
     return phrase_printf("%.*s", (int)strcspn(name, " "), name);
+}
+
+/* A capture can be mostly the profiler starting and stopping. The devices' work lies in between. */
+static struct span without_profiler(const struct step_row *row)
+{
+    struct span work = NO_SPAN;
+    vector_each (device, &row->part->segment->devices)
+        if (device->count)
+            work =
+                span_hull(work, (struct span){device->times[0], device->times[device->count - 1]});
+    work = span_clip(span_shift(work, row->part->offset), row->step.span);
+    return row->length_ns < span_length(row->step.span) / 2 && !span_is_empty(work)
+               ? work
+               : row->step.span;
 }
 
 bool reaches(const struct evidence *evidence, struct finding *finding, enum step_part part,
@@ -92,6 +111,8 @@ bool reaches(const struct evidence *evidence, struct finding *finding, enum step
         return false;
     finding->cost_ns = ns;
     finding->evidence = span_hull(worst->step.span, worst->step.paced);
+    if (worst->step.number == NO_STEP)
+        finding->evidence = without_profiler(worst);
     finding->worker = worst->worker;
     finding->step = first ? first->step.number : worst->step.number;
     return true;

@@ -167,7 +167,8 @@ struct phrase describe_steps(const struct step_summary *summary)
     return phrase_printf(
         "median %s, from %s to %s, over %s%s", format_duration(summary->median_ns).text,
         format_duration(summary->shortest_ns).text, format_duration(summary->longest_ns).text,
-        format_count_of(summary->count, "step").text,
+        format_count_of(summary->count, summary->is_of_partial_steps ? "partial step" : "step")
+            .text,
         summary->worker_count > 1 ? phrase_printf(" of %zu ranks", summary->worker_count).text
                                   : "");
 }

@@ -1,10 +1,6 @@
 /* Rules for the parts of a step in which a device does not compute. */
 #include "rules.h"
 
-#include <proftop/base/text.h>
-
-#include <string.h>
-
 static const double INPUT_SHARE = 0.10, SYNC_SHARE = 0.10, HOST_CODE_SHARE = 0.10,
                     QUEUED_SHARE = 0.15, LAUNCH_SHARE = 0.15, UNTRACED_SHARE = 0.20,
                     COPY_SHARE = 0.20, LOW_USE = 0.50;
@@ -21,21 +17,16 @@ static bool part_reaches(const struct evidence *evidence, struct finding *findin
     return reaches(evidence, finding, part, evidence->summary.parts[part], threshold);
 }
 
-static bool is_pytorch(const struct evidence *evidence)
-{
-    return evidence->summary.traits & TRAIT(MERGES_WITH_PARENT);
-}
-
-/* "all of it in NAME", or "12.0 ms of it in NAME" */
+/* "in NAME", or "12.0 ms of it in NAME" */
 static atom share_in(const struct blame *blame, int64_t part_ns)
 {
     const char *name = atom_text(name_of_blamed(blame));
-    if (blame->ns >= part_ns - part_ns / 10)
+    if (blame->ns >= part_ns - part_ns / 50)
         return atom_printf("in %s", name);
     return atom_printf("%s of it in %s", format_duration(blame->ns).text, name);
 }
 
-/* Then it may be what a capture begins with, and not what every step does. */
+/* Or all but a trifle. Then it may be what a capture begins with, and not what every step does. */
 static bool precedes_all_work(const struct evidence *evidence, const struct blame *blame)
 {
     if (evidence->diagnosis->judged.kind == ROWS_OF_STEPS || !blame->row ||
@@ -43,7 +34,8 @@ static bool precedes_all_work(const struct evidence *evidence, const struct blam
         return false;
     const struct part *part = blame->row->part;
     vector_each (device, &part->segment->devices)
-        if (device->count && device->times[0] + part->offset < blame->longest.to)
+        if (activity_busy_in(device, (struct span){-TIME_LIMIT, blame->longest.to - part->offset}) >
+            span_length(blame->longest) / 1000)
             return false;
     return true;
 }
@@ -51,7 +43,7 @@ static bool precedes_all_work(const struct evidence *evidence, const struct blam
 static void point_at_longest(struct finding *finding, const struct blame *blame)
 {
     if (!blame->row || blame->row->step.number != NO_STEP ||
-        span_length(blame->longest) < span_length(blame->row->step.span) / 100)
+        span_length(blame->longest) < blame->row->length_ns / 10)
         return;
     finding->evidence = blame->longest;
     finding->worker = blame->row->worker;
@@ -124,8 +116,7 @@ bool find_queued_idle(const struct evidence *evidence, struct finding *finding)
             "That stream shows no work then: look for a peer that it waits for, or for kernels "
             "that the trace lacks.";
     } else if (precedes_all_work(evidence, &blame)) {
-        finding->message =
-            atom_printf("%s with work queued, before its first recorded kernel", start);
+        finding->message = atom_printf("%s with work queued, as the capture begins", start);
         advice = "It was probably busy with work from before the capture, which is not recorded. "
                  "Judge a later window.";
     } else {
@@ -163,36 +154,42 @@ bool find_sync_stall(const struct evidence *evidence, struct finding *finding)
     return true;
 }
 
+static const char *advice_on_host_code(const struct evidence *evidence, const struct blame *blame)
+{
+    enum role role = blame->op ? blame->op->role : ROLE_PYTHON;
+    if (role == ROLE_LAUNCH && precedes_all_work(evidence, blame))
+        return "That comes before the first kernel, so it is start-up and is paid once. Judge a "
+               "later window.";
+    if (role == ROLE_LAUNCH)
+        return "The driver is slow in that call, as when it allocates memory or loads a kernel for "
+               "the first time. See whether later steps still do it.";
+    if (role == ROLE_COMMUNICATION)
+        return "That collective runs on the host: use a back end that runs on the device, or call "
+               "it less often.";
+    if (role == ROLE_ANNOTATION && is_pytorch(evidence) && !blame->caller)
+        return "Profile with with_stack=True to see what runs in that range; then make it faster, "
+               "or move it out of the step.";
+    if (role == ROLE_OPERATOR && !is_pytorch(evidence) &&
+        evidence->summary.traits & TRAIT(RUNS_COMPILED_CODE))
+        return "That is the framework's own work around each call: keep arguments on the devices, "
+               "and give each call more to do.";
+    if (role == ROLE_OPERATOR)
+        return "That op keeps the host busy and launches nothing: call it less often, or run it on "
+               "the device or in the background.";
+    return "Make that code faster, or move it out of the step: to loader workers, a background "
+           "thread or the device.";
+}
+
 bool find_host_bound(const struct evidence *evidence, struct finding *finding)
 {
     if (!part_reaches(evidence, finding, IDLE_FOR_HOST_CODE, HOST_CODE_SHARE))
         return false;
     struct blame blame = most_to_blame(&evidence->rows, IDLE_FOR_HOST_CODE);
-    const char *start = atom_text(idling(evidence, IDLE_FOR_HOST_CODE));
-    const char *advice = "Make that code faster, or move it out of the step: to loader workers, a "
-                         "background thread or the device.";
-    finding->message = atom_printf("%s while the host runs other code", start);
-    if (!blame.op)
-        return (finding->advice = atom_from(advice));
-    finding->message = atom_printf("%s, %s", atom_text(finding->message),
-                                   atom_text(share_in(&blame, finding->cost_ns)));
+    finding->message = atom_printf(
+        "%s while the host runs other code%s%s", atom_text(idling(evidence, IDLE_FOR_HOST_CODE)),
+        blame.op ? ", " : "", blame.op ? atom_text(share_in(&blame, finding->cost_ns)) : "");
+    finding->advice = atom_from(advice_on_host_code(evidence, &blame));
     point_at_longest(finding, &blame);
-    if (blame.op->role == ROLE_LAUNCH && precedes_all_work(evidence, &blame))
-        advice = "That comes before the first kernel, so it is start-up and is paid once. Judge a "
-                 "later window.";
-    else if (blame.op->role == ROLE_LAUNCH)
-        advice =
-            "The driver is slow in that call, as when it allocates memory or loads a kernel for "
-            "the first time. See whether later steps still do it.";
-    else if (blame.op->role == ROLE_COMMUNICATION)
-        advice =
-            "That collective runs on the host: use a back end that runs on the device, or call "
-            "it less often.";
-    else if (blame.op->role == ROLE_ANNOTATION && is_pytorch(evidence))
-        advice =
-            "Profile with with_stack=True to see what runs in that range; then make it faster, "
-            "or move it out of the step.";
-    finding->advice = atom_from(advice);
     return true;
 }
 
@@ -230,6 +227,13 @@ bool find_low_utilization(const struct evidence *evidence, struct finding *findi
     if (part_reaches(evidence, finding, IDLE_UNTRACED, UNTRACED_SHARE)) {
         struct blame blame = most_to_blame(&evidence->rows, IDLE_UNTRACED);
         point_at_longest(finding, &blame);
+        if (!evidence->rows.items[0]->part->segment->records_launches) {
+            finding->message = atom_printf("%s, and the trace does not show why",
+                                           atom_text(idling(evidence, IDLE_UNTRACED)));
+            finding->advice = atom_from("It does not tie the device's work to the host's calls. "
+                                        "Press i on the timeline to look into the largest gaps.");
+            return true;
+        }
         finding->message = atom_printf("%s, and the trace does not show what the host does then",
                                        atom_text(idling(evidence, IDLE_UNTRACED)));
         finding->advice = atom_from(

@@ -105,9 +105,8 @@ bool find_exposed_communication(const struct evidence *evidence, struct finding 
             atom_from("The ranks arrive at different times, so look to their work and "
                       "their hosts before the network.");
     } else if (ranks->members.count < 2) {
-        finding->advice = atom_printf("One rank's trace cannot tell that from waiting for a slower "
-                                      "rank. If none is late: %s",
-                                      "overlap it with compute, or send less.");
+        finding->advice = atom_from("One rank's trace cannot tell that from waiting for a slower "
+                                    "rank. If none is late, overlap it with compute or send less.");
     }
     return (all->has_devices || diagnosis->judged.kind == ROWS_OF_STEPS) &&
            reaches(evidence, finding, PART_COMMUNICATION, ns, COMMUNICATION_SHARE);
@@ -159,7 +158,7 @@ bool find_load_imbalance(const struct evidence *evidence, struct finding *findin
     finding->message = atom_printf("%s computes %.0f %% of the time, and %s %.0f %%",
                                    name_of_device(run, most).text, 100 * highest,
                                    name_of_device(run, least).text, 100 * lowest);
-    if (least->worker != most->worker || !(evidence->summary.traits & TRAIT(MERGES_WITH_PARENT)))
+    if (least->worker != most->worker || !is_pytorch(evidence))
         finding->advice = atom_from("Split the work evenly: check how the data and the model are "
                                     "sharded.");
     finding->share = highest - sum / count;

@@ -56,6 +56,8 @@ bool idling_is_explained(const struct evidence *evidence);
 double explained_share(const struct evidence *evidence);
 /* "59.0 ms of each 176 ms step" */
 struct phrase portion(const struct evidence *evidence, int64_t ns);
+/* Advice names the options of the framework at hand. */
+bool is_pytorch(const struct evidence *evidence);
 /* "GPU" */
 struct phrase device_family(const struct evidence *evidence);
 /* Whether `ns` is that share of the mean step. If so, it sets the finding's cost, and points it at

@@ -187,7 +187,7 @@ bool find_recompile(const struct evidence *evidence, struct finding *finding)
     finding->message = atom_printf("%s compiled or autotuned after warm-up, which cost %s",
                                    text.data, format_duration(excess.ns).text);
     finding->advice = atom_from(
-        evidence->summary.traits & TRAIT(MERGES_WITH_PARENT)
+        is_pytorch(evidence)
             ? "Shapes or guarded values change between steps: pad to a few sizes or mark them "
               "dynamic. TORCH_LOGS=recompiles gives the reason."
             : "Shapes or static arguments change between steps: pad to a few sizes. In JAX, "

@@ -193,6 +193,19 @@ static const struct span *last_busy_span(const struct host_thread *thread, int64
     return later ? &thread->busy.items[later - 1] : NULL;
 }
 
+/* The call in which a host waits for its device is not always recorded. */
+static const struct device_work *work_that_ends_pause(const struct path_finder *self,
+                                                      struct span pause)
+{
+    const struct inquiry *inquiry = self->inquiry;
+    if (!inquiry->device || span_length(pause) < LONG_STRETCH_NS)
+        return NULL;
+    const struct device_work *last = last_work_to_end_by(self, pause.to);
+    bool fits = last && pause.to - end_of(inquiry, last) < 2 * PAUSE_NS &&
+                activity_busy_in(inquiry->device, pause) > span_length(pause) / 2;
+    return fits ? last : NULL;
+}
+
 /* A thread that pauses waits for another if that ends its work just before the pause is over. Any
  * thread but the lead has its work from the lead. */
 static void step_back_through_pause(struct path_finder *self, int64_t pause_from)
@@ -203,8 +216,13 @@ static void step_back_through_pause(struct path_finder *self, int64_t pause_from
     const struct thread_span *last = later ? &spans[later - 1] : NULL;
     const struct span *leading = last_busy_span(&inquiry->threads.items[inquiry->lead], self->time);
     int64_t pause_ns = self->time - MAX(pause_from, self->from);
+    const struct device_work *awaited =
+        work_that_ends_pause(self, (struct span){self->time - pause_ns, self->time});
 
-    if (self->thread != inquiry->lead && leading && leading->to >= self->time) {
+    if (awaited) {
+        go_back_to(self, end_of(inquiry, awaited), LEG_HOST_PAUSE);
+        self->work = awaited;
+    } else if (self->thread != inquiry->lead && leading && leading->to >= self->time) {
         self->thread = inquiry->lead;
     } else if (last && last->span.to > pause_from &&
                self->time - last->span.to <= MAX(LONG_STRETCH_NS, pause_ns / 4)) {

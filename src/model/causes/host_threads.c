@@ -70,16 +70,22 @@ bool call_blocked(const struct inquiry *inquiry, uint32_t call, uint32_t work)
 }
 
 /* Some versions of Python's tracer miss a frame's end, and the frame then holds the whole job. */
-static bool holds_an_operator(const struct inquiry *inquiry, const struct host_thread *thread,
-                              struct span span)
+static bool holds_the_job(const struct inquiry *inquiry, const struct host_thread *thread,
+                          struct span span)
 {
+    int64_t operator_ns = 0;
     for (uint32_t depth = 0; thread->ops && depth < thread->ops->lane_count; depth++) {
         struct slice_range inside =
             lane_starting_in(inquiry->detail, thread->ops->first_lane + depth, span);
-        for (uint32_t slice = inside.first; slice < inside.end; slice++)
-            if (op_of_slice(inquiry, slice)->role == ROLE_OPERATOR &&
-                !op_has(op_of_slice(inquiry, slice), IS_THE_PROFILER))
+        for (uint32_t slice = inside.first; slice < inside.end; slice++) {
+            const struct op *op = op_of_slice(inquiry, slice);
+            if (op->role == ROLE_OPERATOR)
+                operator_ns =
+                    add_durations(operator_ns, span_length(slice_span(inquiry->detail, slice)));
+            if (operator_ns > span_length(span) / 10 || op_has(op, STARTS_A_KERNEL) ||
+                op_has(op, STARTS_A_GRAPH))
                 return true;
+        }
     }
     return false;
 }
@@ -87,8 +93,8 @@ static bool holds_an_operator(const struct inquiry *inquiry, const struct host_t
 static void note_episode(struct inquiry *inquiry, enum episode_kind kind, uint32_t slice,
                          uint32_t thread)
 {
-    if (kind == EPISODE_PROFILER && holds_an_operator(inquiry, &inquiry->threads.items[thread],
-                                                      slice_span(inquiry->detail, slice)))
+    if (kind == EPISODE_PROFILER &&
+        holds_the_job(inquiry, &inquiry->threads.items[thread], slice_span(inquiry->detail, slice)))
         return;
     bool concerns_all = kind == EPISODE_PROFILER || kind >= EPISODE_BACKWARD ||
                         op_has(op_of_slice(inquiry, slice), STALLS_EVERY_THREAD);

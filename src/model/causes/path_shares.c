@@ -3,6 +3,7 @@
 
 #include "../sealing.h"
 
+#include <proftop/base/sort.h>
 #include <proftop/model/lane.h>
 
 enum { DEEPEST_LANE = 256, OWN_SLOTS = 3 };
@@ -122,6 +123,20 @@ static void credit_pause(struct path_tally *self, struct leg leg)
     credit(self, code.slice == NO_INDEX ? between_ops : slot_of_slice(self, code.slice), ns);
 }
 
+/* A Python frame that blocks keeps its thread busy, though no op does. */
+static uint32_t slot_outside_ops(const struct path_tally *self, struct leg leg)
+{
+    const struct inquiry *inquiry = self->inquiry;
+    const struct host_thread *thread = &inquiry->threads.items[leg.thread];
+    size_t later = FIRST_INDEX_WHERE(i, thread->syncs.count,
+                                     inquiry->detail->start[thread->syncs.items[i]] >= leg.span.to);
+    uint32_t sync = later ? thread->syncs.items[later - 1] : NO_INDEX;
+    if (sync != NO_INDEX && op_of_slice(inquiry, sync)->side == SIDE_PYTHON &&
+        span_overlaps(slice_span(inquiry->detail, sync), leg.span))
+        return slot_of_slice(self, sync);
+    return slot_for_none(self, PATH_BETWEEN_OPS);
+}
+
 static void credit_leg(void *context, struct leg leg)
 {
     struct path_tally *self = context;
@@ -133,7 +148,7 @@ static void credit_leg(void *context, struct leg leg)
         credit(self, slot_for_none(self, PATH_QUEUED), span_length(leg.span));
         break;
     case LEG_HOST_OPS:
-        credit_host_ops(self, leg, slot_for_none(self, PATH_BETWEEN_OPS));
+        credit_host_ops(self, leg, slot_outside_ops(self, leg));
         break;
     case LEG_HOST_PAUSE:
         credit_pause(self, leg);

@@ -164,6 +164,7 @@ void time_steps(struct segment *segment, const struct detail *detail)
     struct timing self;
     take_modes_from_ops(segment, detail);
     timing_open(&self, segment, detail, &segment->ledger);
+    segment->records_launches = self.inquiry.has_launches;
     segment->whole = (struct step){NO_STEP, .span = segment->recorded, .paced = segment->recorded};
     if (segment->steps.count)
         time_marked_steps(&self, segment);
