@@ -39,11 +39,12 @@ libproftop_a_SOURCES = \
 	src/formats/xplane_events.c src/formats/xprof.c src/formats/xprof.h \
 	src/io/archive.c src/io/embedded.c src/io/expansion.c src/io/expansion.h src/io/gzip.c \
 	src/io/inflaters.c src/io/origin.c src/io/origin.h src/io/output.c src/io/source.c \
-	src/io/spool.c src/io/stream.c src/io/utf16.c src/io/walk.c \
-	src/loader/ambient.c src/loader/arguments.c src/loader/budget.c \
-	src/loader/bulk_arguments.c src/loader/empty_run.c src/loader/entries.c src/loader/job.c \
-	src/loader/listing.c src/loader/loader.c src/loader/loading.h src/loader/machine.c \
-	src/loader/oversize.c src/loader/progress.c src/loader/scheduler.c src/loader/watcher.c \
+	src/io/spool.c src/io/stream.c src/io/utf16.c src/io/waiting.c src/io/walk.c \
+	src/loader/arguments.c src/loader/budget.c src/loader/bulk_arguments.c \
+	src/loader/empty_run.c src/loader/entries.c src/loader/host_samples.c \
+	src/loader/listing.c src/loader/loader.c src/loader/loading.h src/loader/lock.c \
+	src/loader/machine.c src/loader/opening.c src/loader/oversize.c src/loader/pass.c \
+	src/loader/pass.h src/loader/progress.c src/loader/scheduler.c src/loader/watcher.c \
 	src/model/activity.c src/model/clock.c src/model/clock.h src/model/collectives.c \
 	src/model/counter.c src/model/detail.c src/model/doubts.c src/model/draft.c \
 	src/model/lane.c src/model/lane_picker.c src/model/lane_picker.h src/model/launches.c \
@@ -106,7 +107,7 @@ noinst_HEADERS = \
 	include/proftop/formats/json.h include/proftop/formats/trace_event.h \
 	include/proftop/io/archive.h include/proftop/io/embedded.h include/proftop/io/gzip.h \
 	include/proftop/io/output.h include/proftop/io/source.h include/proftop/io/spool.h \
-	include/proftop/io/stream.h include/proftop/io/walk.h \
+	include/proftop/io/stream.h include/proftop/io/waiting.h include/proftop/io/walk.h \
 	include/proftop/loader/loader.h include/proftop/loader/progress.h \
 	include/proftop/model/activity.h include/proftop/model/counter.h \
 	include/proftop/model/detail.h include/proftop/model/draft.h \

@@ -3,7 +3,9 @@
 #include <proftop/base/hash.h>
 #include <proftop/io/embedded.h>
 #include <proftop/io/spool.h>
+#include <proftop/io/waiting.h>
 
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -30,6 +32,7 @@ void origin_init(struct origin *origin, const char *path, bool keeps_pipe)
 
 void origin_free(struct origin *origin)
 {
+    assert(may_wait_for_disk());
     if (origin->pipe >= 0)
         close(origin->pipe);
     spool_destroy(origin->spool);
@@ -38,6 +41,7 @@ void origin_free(struct origin *origin)
 
 static size_t read_file(int file, uint64_t offset, char *out, size_t size, atom *problem)
 {
+    assert(may_wait_for_disk());
     size_t done = 0;
     while (done < size) {
         ssize_t got = pread(file, out + done, size - done, (off_t)(offset + done));
@@ -85,6 +89,7 @@ static size_t pull_raw(struct stream *stream, char *out, size_t size)
 
 static void destroy_raw(struct stream *stream)
 {
+    assert(may_wait_for_disk());
     struct raw *raw = (struct raw *)stream;
     if (raw->file >= 0)
         close(raw->file);
@@ -143,6 +148,7 @@ static bool still_holds_the_same(const struct origin *origin, enum source_change
 /* With the lock held. Opening, unlike stat, makes NFS ask its server. */
 static int open_and_compare(struct origin *origin, enum source_change *change, struct stat *now)
 {
+    assert(may_wait_for_disk());
     const char *path = atom_text(origin->path);
     int file = strcmp(path, "-") == 0 ? dup(STDIN_FILENO)
                                       : path_open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);

@@ -6,8 +6,9 @@
 #include <sys/stat.h>
 
 struct origin {
-    pthread_mutex_t lock; /* for the path and for what is known of the file */
-    atom path;
+    _Atomic atom path; /* outside the lock, so that a rename never waits for the disk */
+
+    pthread_mutex_t lock; /* for what is known of the file; held while the disk is asked */
     bool is_known, has_grown;
     struct stat status;
     uint64_t fingerprint;

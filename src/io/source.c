@@ -146,11 +146,19 @@ static struct stream *find_member(struct source *source, const atomic_bool *canc
     return NULL;
 }
 
+static struct stream *open_packed_bytes(struct source *source, const atomic_bool *cancel,
+                                        struct error *error)
+{
+    if (!source->archive)
+        return origin_open(&source->origin, 0, true, error);
+    if (source->opened)
+        return find_member(source, cancel, error);
+    return archive_cursor_stream(source->lent_cursor, false);
+}
+
 struct stream *source_open(struct source *source, const atomic_bool *cancel, struct error *error)
 {
-    struct stream *stream = !source->archive ? origin_open(&source->origin, 0, true, error)
-                            : source->opened ? find_member(source, cancel, error)
-                                             : archive_cursor_stream(source->lent_cursor, false);
+    struct stream *stream = open_packed_bytes(source, cancel, error);
     if (!stream)
         return NULL;
     source->unpacked = 0;
@@ -205,9 +213,7 @@ bool source_is_intact(struct source *source, struct error *error)
 
 void source_rename(struct source *source, const char *path)
 {
-    pthread_mutex_lock(&source->origin.lock);
     source->origin.path = atom_from(path);
-    pthread_mutex_unlock(&source->origin.lock);
 }
 
 bool source_is_plain_file(const struct source *source)

@@ -4,7 +4,9 @@
 #include <proftop/base/span.h>
 #include <proftop/base/text.h>
 #include <proftop/io/embedded.h>
+#include <proftop/io/waiting.h>
 
+#include <assert.h>
 #include <dirent.h>
 #include <errno.h>
 #include <string.h>
@@ -87,6 +89,7 @@ static void visit(struct walk *walk, const char *path, bool named_by_user)
 
 void walk_add(struct walk *walk, const char *path)
 {
+    assert(may_wait_for_disk());
     struct map_key standard_input = {.c = 1};
     if (strcmp(path, "-") != 0) {
         visit(walk, path, true);

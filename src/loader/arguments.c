@@ -1,33 +1,40 @@
 /* A slice's args, which stay in the file until someone asks. */
 #include "loading.h"
 
+struct argument_offsets argument_offsets_of(const struct part *part, uint32_t slice)
+{
+    uint64_t where = part->detail->where[slice];
+    int64_t end = rare_facts_get(&part->detail->rare, RARE_END_OFFSET, where, (int64_t)NO_OFFSET);
+    return (struct argument_offsets){where & WHERE_OFFSET, (uint64_t)end};
+}
+
 void loader_request_arguments(struct loader *loader, const struct run *run, const struct part *part,
                               uint32_t slice)
 {
     struct argument_request *request = &loader->arguments;
-    uint64_t where = part->detail->where[slice];
-    pthread_mutex_lock(&loader->lock);
+    loader_lock(loader);
     request->entry = loader->entries.items[run->files.items[part->file].id];
-    request->offsets[0] = where & WHERE_OFFSET;
-    request->offsets[1] = (uint64_t)rare_facts_get(&part->detail->rare, RARE_END_OFFSET, where, -1);
-    request->waiting = true;
+    request->offsets = argument_offsets_of(part, slice);
+    if (request->state == REQUEST_FETCHING || request->state == REQUEST_OVERTAKEN)
+        request->state = REQUEST_OVERTAKEN;
+    else
+        request->state = REQUEST_WAITING;
     request->cancel = true;
-    request->answered = false;
     pthread_cond_signal(&loader->work_came);
-    pthread_mutex_unlock(&loader->lock);
+    loader_unlock(loader);
 }
 
 bool loader_take_arguments(struct loader *loader, struct fetched_arguments *fetched)
 {
     struct argument_request *request = &loader->arguments;
-    pthread_mutex_lock(&loader->lock);
-    bool answered = request->answered;
+    loader_lock(loader);
+    bool answered = request->state == REQUEST_ANSWERED;
     if (answered) {
         *fetched = request->answer;
         request->answer = (struct fetched_arguments){0};
-        request->answered = false;
+        request->state = REQUEST_NONE;
     }
-    pthread_mutex_unlock(&loader->lock);
+    loader_unlock(loader);
     return answered;
 }
 
@@ -56,25 +63,24 @@ void fetch_arguments(struct loader *loader)
 {
     struct argument_request *request = &loader->arguments;
     const struct entry *entry = request->entry;
+    assert(request->state == REQUEST_WAITING);
     struct fetch fetch = {entry->source ? source_retain(entry->source) : NULL, entry->format,
                           .cancel = &request->cancel};
-    uint64_t begin = request->offsets[0], end = request->offsets[1];
+    struct argument_offsets offsets = request->offsets;
     buffer_append(&fetch.notes, entry->argument_notes.data, entry->argument_notes.length);
-    request->waiting = false;
+    request->state = REQUEST_FETCHING;
     request->cancel = false;
-    request->running = true;
-    pthread_mutex_unlock(&loader->lock);
+    loader_unlock(loader);
 
     struct fetched_arguments fetched = {0};
-    if (!read_at(&fetch, begin, &fetched) || !read_at(&fetch, end, &fetched))
+    if (!read_at(&fetch, offsets.begin, &fetched) || !read_at(&fetch, offsets.end, &fetched))
         arguments_free(&fetched.list);
     source_release(fetch.source);
     buffer_free(&fetch.notes);
 
-    pthread_mutex_lock(&loader->lock);
+    loader_lock(loader);
     arguments_free(&request->answer.list);
     request->answer = fetched;
-    request->answered = !request->waiting;
-    request->running = false;
+    request->state = request->state == REQUEST_OVERTAKEN ? REQUEST_WAITING : REQUEST_ANSWERED;
     wake_listener(loader);
 }

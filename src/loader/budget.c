@@ -1,19 +1,15 @@
 /* Which files keep their slices in memory. The rest keep a summary, and are read again on demand.
- */
+ * Where even summaries do not fit, a file keeps a stub: its times, steps and sizes alone. */
 #include "loading.h"
 
 #include <proftop/base/sort.h>
-
-#define each_entry(entry, loader)                                                             \
-    for (struct entry **slot = (loader)->entries.items, *entry;                               \
-         slot && slot < (loader)->entries.items + (loader)->entries.count && (entry = *slot); \
-         slot++)
 
 static uint64_t detail_size(const struct entry *entry)
 {
     uint64_t bytes = 0;
     vector_each (sealed, &entry->file.segments)
-        bytes += span_is_empty(sealed->segment->extent) ? 0 : sealed->segment->detail_bytes;
+        if (!span_is_empty(sealed->segment->extent))
+            bytes += sealed->segment->detail_bytes;
     return bytes;
 }
 
@@ -22,10 +18,16 @@ static bool is_resident(const struct entry *entry)
     return entry->file.segments.count && entry->file.segments.items[0].detail;
 }
 
+/* Nobody needs it now, and it can be had again. */
+static bool can_be_spared(const struct entry *entry)
+{
+    return entry->content != CONTENT_UNREAD && !entry->pass && entry->need == NEED_NONE &&
+           source_can_reread(entry->source);
+}
+
 static bool can_drop(const struct entry *entry)
 {
-    return is_resident(entry) && detail_size(entry) && entry->was_read && !entry->job &&
-           entry->need == NEED_NONE && source_can_reread(entry->source);
+    return is_resident(entry) && detail_size(entry) && can_be_spared(entry);
 }
 
 static bool is_less_useful(const struct entry *a, const struct entry *b)
@@ -39,16 +41,17 @@ static uint64_t summary_size(const struct entry *entry)
 {
     uint64_t bytes = 0;
     vector_each (sealed, &entry->file.segments)
-        bytes += sealed->segment->is_stub ? 0 : sealed->segment->summary_bytes;
+        if (!sealed->segment->is_stub)
+            bytes += sealed->segment->summary_bytes;
     return bytes;
 }
 
 static bool can_stub(const struct entry *entry)
 {
-    const struct segment *only =
-        entry->file.segments.count == 1 ? entry->file.segments.items[0].segment : NULL;
-    return only && !only->is_stub && span_is_empty(only->series_extent) && entry->was_read &&
-           !entry->job && entry->need == NEED_NONE && source_can_reread(entry->source);
+    if (entry->file.segments.count != 1)
+        return false;
+    const struct segment *only = entry->file.segments.items[0].segment;
+    return !only->is_stub && span_is_empty(only->series_extent) && can_be_spared(entry);
 }
 
 /* A run that is followed for days has no end of captures, so their summaries get half of the
@@ -66,9 +69,9 @@ static uint64_t ration_summaries(struct loader *loader)
         if (used <= loader->options.max_memory / 2 || !victim || !loader->options.follows ||
             !loader->has_loaded)
             return used;
-        struct sealed *sealed = victim->file.segments.items, stub = segment_stub(sealed->segment);
-        sealed_release(*sealed);
-        *sealed = stub;
+        struct sealed *only = &victim->file.segments.items[0];
+        vector_push(&loader->chores.segments, *only);
+        *only = segment_stub(only->segment);
         announce_change(loader);
     }
 }
@@ -76,33 +79,41 @@ static uint64_t ration_summaries(struct loader *loader)
 static bool drops_before(struct entry *const *a, struct entry *const *b, const void *context)
 {
     (void)context;
-    return !is_less_useful(*b, *a) || (is_less_useful(*a, *b) && (*a)->id > (*b)->id);
+    bool are_equal = is_less_useful(*a, *b) && is_less_useful(*b, *a);
+    return are_equal ? (*a)->id > (*b)->id : is_less_useful(*a, *b);
 }
 
 DEFINE_SORT(sort_for_dropping, struct entry *, drops_before)
 
+static void drop_slices(struct loader *loader, struct entry *entry)
+{
+    vector_each (sealed, &entry->file.segments) {
+        vector_push(&loader->chores.details, sealed->detail);
+        sealed->detail = NULL;
+    }
+    announce_change(loader);
+}
+
 void enforce_budget(struct loader *loader)
 {
+    assert(holds_lock(loader));
     uint64_t summaries = ration_summaries(loader), used = 0;
     uint64_t most = loader->options.keeps_only_summaries ? 0 : loader->options.max_memory;
     entry_list victims = {0};
     each_entry (entry, loader) {
-        used += is_resident(entry) ? detail_size(entry) : 0;
+        if (is_resident(entry))
+            used += detail_size(entry);
         if (can_drop(entry))
             vector_push(&victims, entry);
     }
     if (summaries + used > most)
         sort_for_dropping(victims.items, victims.count, NULL);
     vector_each (victim, &victims) {
-        if (summaries + used <= most ||
-            (loader->options.interactive && used == detail_size(*victim)))
+        bool is_last_on_screen = loader->options.interactive && used == detail_size(*victim);
+        if (summaries + used <= most || is_last_on_screen)
             break;
         used -= detail_size(*victim);
-        vector_each (sealed, &(*victim)->file.segments) {
-            detail_release(sealed->detail);
-            sealed->detail = NULL;
-        }
-        announce_change(loader);
+        drop_slices(loader, *victim);
     }
     vector_free(&victims);
 }
@@ -134,7 +145,8 @@ static void ration_drawing(struct loader *loader)
 {
     uint64_t promised = 0;
     each_entry (entry, loader)
-        promised += entry->need == NEED_TO_COUNT ? size_when_loaded(entry) : 0;
+        if (entry->need == NEED_TO_COUNT)
+            promised += size_when_loaded(entry);
     for (int resident = 1; resident >= 0; resident--) {
         each_entry (entry, loader) {
             if (entry->need != NEED_TO_DRAW || is_resident(entry) != resident)
@@ -147,10 +159,15 @@ static void ration_drawing(struct loader *loader)
     }
 }
 
+static bool can_reload(const struct entry *entry)
+{
+    return entry->state == ENTRY_IDLE && entry->content == CONTENT_READ && !entry->file.is_oversize;
+}
+
 void loader_focus(struct loader *loader, const struct run *run, struct scope scope,
                   struct span drawn)
 {
-    pthread_mutex_lock(&loader->lock);
+    loader_lock(loader);
     loader->focus_count++;
     mark_needs(loader, run, scope, drawn);
     ration_drawing(loader);
@@ -158,19 +175,18 @@ void loader_focus(struct loader *loader, const struct run *run, struct scope sco
         if (entry->need == NEED_NONE)
             continue;
         entry->last_needed = loader->focus_count;
-        if (!is_resident(entry) && !entry->queued && !entry->job && !entry->cannot_reload &&
-            !entry->file.is_oversize && !entry->is_gone)
+        if (!is_resident(entry) && can_reload(entry))
             enqueue(loader, entry);
     }
     enforce_budget(loader);
-    pthread_mutex_unlock(&loader->lock);
+    loader_unlock(loader);
 }
 
 static void hold(struct loader *loader, struct span window)
 {
-    pthread_mutex_lock(&loader->lock);
+    loader_lock(loader);
     loader->held = window;
-    pthread_mutex_unlock(&loader->lock);
+    loader_unlock(loader);
 }
 
 struct run *loader_snapshot_whole(struct loader *loader, struct span window)
@@ -179,8 +195,9 @@ struct run *loader_snapshot_whole(struct loader *loader, struct span window)
     hold(loader, window);
     loader_focus(loader, run, (struct scope){window, NULL}, window);
     run_destroy(run);
-    for (bool is_reloading = true; is_reloading && !loader_wait(loader, 100);)
-        is_reloading = loader_progress(loader).reloading;
+    /* A followed run may never be idle, so the end of the reloads will do. */
+    while (!loader_wait(loader, 100) && loader_progress(loader).reloading)
+        continue;
     run = loader_snapshot(loader);
     hold(loader, NO_SPAN);
     return run;

@@ -40,48 +40,84 @@ static void forget_before(struct rewindable *self, uint64_t offset)
     }
 }
 
+struct bulk_read {
+    const struct format *format;
+    struct source *source; /* NULL once the file is gone */
+    struct buffer notes;
+    struct rewindable text;
+};
+
+static struct bulk_read begin_bulk_read(struct loader *loader, uint32_t entry_id)
+{
+    struct bulk_read read = {.text.stream.pull = pull};
+    loader_lock(loader);
+    const struct entry *entry = loader->entries.items[entry_id];
+    read.format = entry->format;
+    if (entry->source)
+        read.source = source_retain(entry->source);
+    buffer_append(&read.notes, entry->argument_notes.data, entry->argument_notes.length);
+    loader_unlock(loader);
+    return read;
+}
+
+static bool open_at(struct bulk_read *read, uint64_t offset, const atomic_bool *cancel,
+                    struct error *error)
+{
+    if (!read->source)
+        return fail(error, "the file is gone");
+    read->text.kept_from = offset;
+    read->text.stream.inner = source_reopen_at(read->source, offset, cancel, error);
+    return read->text.stream.inner != NULL;
+}
+
+/* An end event that stands far before its beginning has been forgotten, and adds nothing. */
+static bool add_arguments_at(struct bulk_read *read, uint64_t offset, argument_list *arguments,
+                             struct error *error)
+{
+    if (offset == NO_OFFSET || offset < read->text.kept_from)
+        return true;
+    struct argument_query query = {&read->text.stream, offset, &read->notes};
+    read->text.position = offset;
+    return read->format->read_arguments(&query, arguments, error);
+}
+
+static bool read_slice(struct bulk_read *read, struct argument_offsets offsets,
+                       argument_list *arguments, struct error *error)
+{
+    forget_before(&read->text, offsets.begin);
+    return add_arguments_at(read, offsets.begin, arguments, error) &&
+           add_arguments_at(read, offsets.end, arguments, error);
+}
+
+static void end_bulk_read(struct bulk_read *read)
+{
+    stream_close(read->text.stream.inner);
+    buffer_free(&read->text.kept);
+    buffer_free(&read->notes);
+    source_release(read->source);
+}
+
 bool loader_each_arguments(struct loader *loader, const struct run *run, const struct part *part,
                            const uint32_t *slices, size_t count,
                            void (*take)(void *context, size_t index,
                                         const argument_list *arguments),
                            void *context, struct error *error)
 {
-    struct buffer notes = {0};
-    pthread_mutex_lock(&loader->lock);
-    const struct entry *entry = loader->entries.items[run->files.items[part->file].id];
-    struct source *source = entry->source ? source_retain(entry->source) : NULL;
-    const struct format *format = entry->format;
-    buffer_append(&notes, entry->argument_notes.data, entry->argument_notes.length);
-    pthread_mutex_unlock(&loader->lock);
-
-    struct rewindable text = {
-        {.pull = pull}, .kept_from = count ? part->detail->where[slices[0]] & WHERE_OFFSET : 0};
-    bool has_arguments = count && format->read_arguments;
-    if (has_arguments && source)
-        text.stream.inner = source_reopen_at(source, text.kept_from, &loader->cancel, error);
-    bool done = !has_arguments || text.stream.inner || (!source && fail(error, "the file is gone"));
-    for (size_t i = 0; done && i < count; i++) {
-        uint64_t where = part->detail->where[slices[i]];
-        uint64_t offsets[] = {
-            where & WHERE_OFFSET,
-            (uint64_t)rare_facts_get(&part->detail->rare, RARE_END_OFFSET, where, -1)};
+    struct bulk_read read = begin_bulk_read(loader, run->files.items[part->file].id);
+    bool needs_file = count && read.format->read_arguments;
+    bool is_good = true;
+    if (needs_file)
+        is_good =
+            open_at(&read, argument_offsets_of(part, slices[0]).begin, &loader->cancel, error);
+    for (size_t i = 0; is_good && i < count; i++) {
         argument_list arguments = {0};
-        if (has_arguments)
-            forget_before(&text, offsets[0]);
-        for (int end = 0; has_arguments && done && end < 2 && offsets[end] != NO_OFFSET &&
-                          offsets[end] >= text.kept_from;
-             end++) {
-            text.position = offsets[end];
-            done = format->read_arguments(
-                &(struct argument_query){&text.stream, offsets[end], &notes}, &arguments, error);
-        }
+        if (needs_file)
+            is_good = read_slice(&read, argument_offsets_of(part, slices[i]), &arguments, error);
         take(context, i, &arguments);
         arguments_free(&arguments);
     }
-    done = done && (!has_arguments || source_is_intact(source, error));
-    stream_close(text.stream.inner);
-    buffer_free(&text.kept);
-    buffer_free(&notes);
-    source_release(source);
-    return done;
+    if (needs_file && is_good)
+        is_good = source_is_intact(read.source, error);
+    end_bulk_read(&read);
+    return is_good;
 }

@@ -9,9 +9,9 @@ static atom folder_below_root(const struct found_file *found)
 {
     const char *path = atom_text(found->path);
     size_t end = folder_length(path);
-    return end > found->root_length
-               ? atom_from_bytes(path + found->root_length, end - found->root_length - 1)
-               : atom_from(".");
+    if (end <= found->root_length)
+        return atom_from(".");
+    return atom_from_bytes(path + found->root_length, end - found->root_length - 1);
 }
 
 static void name_file(const struct entry *entry, struct run_file *file)
@@ -26,66 +26,126 @@ static void name_file(const struct entry *entry, struct run_file *file)
 
 struct entry *add_entry(struct loader *loader, struct found_file found, struct source *source)
 {
+    assert(holds_lock(loader));
     struct entry *entry = allocate(1, sizeof *entry);
-    *entry = (struct entry){(uint32_t)loader->entries.count, .found = found, .source = source,
+    *entry = (struct entry){.id = (uint32_t)loader->entries.count,
+                            .state = ENTRY_IDLE,
+                            .content = CONTENT_UNREAD,
+                            .found = found,
+                            .source = source,
                             .file.facts.rank = NO_RANK};
     name_file(entry, &entry->file);
     vector_push(&loader->entries, entry);
     return entry;
 }
 
+static bool has_parked_pass(const struct entry *entry)
+{
+    return entry->pass && (entry->pass->state == PASS_PARKED || entry->pass->state == PASS_DUE);
+}
+
+static inline bool can_enter(const struct entry *entry, enum entry_state state)
+{
+    switch (state) {
+    case ENTRY_IDLE:
+        return entry->state != ENTRY_IDLE && !entry->pass && !entry->listing;
+    case ENTRY_QUEUED:
+        return entry->state != ENTRY_QUEUED && (!entry->pass || entry->pass->state == PASS_DUE);
+    case ENTRY_READING:
+        return entry->state == ENTRY_QUEUED && entry->pass && !entry->listing && !is_gone(entry);
+    case ENTRY_PARKED:
+        return entry->state == ENTRY_READING && has_parked_pass(entry) && !is_gone(entry);
+    case ENTRY_LISTING:
+        return entry->state == ENTRY_QUEUED && entry->listing && !entry->pass;
+    }
+    return false;
+}
+
+void set_entry_state(const struct loader *loader, struct entry *entry, enum entry_state state)
+{
+    assert(holds_lock(loader));
+    assert(can_enter(entry, state));
+    entry->state = state;
+}
+
+void set_entry_content(struct entry *entry, enum entry_content content)
+{
+    if (!is_gone(entry))
+        entry->content = content;
+}
+
 void enqueue(struct loader *loader, struct entry *entry)
 {
-    entry->queued = true;
+    set_entry_state(loader, entry, ENTRY_QUEUED);
     vector_push(&loader->queue, entry);
     pthread_cond_signal(&loader->work_came);
 }
 
-/* A job that is at work finds out when it next has something to publish. */
+void discard_parked_pass(struct loader *loader, struct entry *entry)
+{
+    assert(holds_lock(loader));
+    if (!has_parked_pass(entry))
+        return;
+    vector_push(&loader->chores.passes, entry->pass);
+    entry->pass = NULL;
+    if (entry->state == ENTRY_PARKED)
+        set_entry_state(loader, entry, ENTRY_IDLE);
+}
+
+static void discard_file(struct loader *loader, struct run_file *file)
+{
+    vector_each (sealed, &file->segments)
+        vector_push(&loader->chores.segments, *sealed);
+    file->segments.count = 0;
+    run_file_clear(file);
+}
+
+void remove_members(struct loader *loader, const struct entry *archive)
+{
+    for (size_t id = archive->id + 1; id < loader->entries.count; id++)
+        if (loader->entries.items[id]->archive == archive)
+            remove_entry(loader, loader->entries.items[id]);
+}
+
 void remove_entry(struct loader *loader, struct entry *entry)
 {
-    if (!entry || entry->is_gone)
+    assert(holds_lock(loader));
+    if (!entry || is_gone(entry))
         return;
-    entry->is_gone = true;
-    if (entry->job && entry->job->is_parked) {
-        job_destroy(loader, entry->job);
-        entry->job = NULL;
-    }
-    bool is_archive = entry->listing || entry->file.facts.is_archive;
-    for (size_t id = entry->id + 1; is_archive && id < loader->entries.count; id++)
-        if (loader->entries.items[id]->archive == entry)
-            remove_entry(loader, loader->entries.items[id]);
+    set_entry_content(entry, CONTENT_GONE);
+    discard_parked_pass(loader, entry);
+    if (entry->listing || entry->file.facts.is_archive)
+        remove_members(loader, entry);
     remove_entry(loader, entry->replaces);
-    run_file_clear(&entry->file);
+    discard_file(loader, &entry->file);
     buffer_free(&entry->argument_notes);
-    source_release(entry->source);
+    vector_push(&loader->chores.sources, entry->source);
     entry->source = NULL;
     announce_change(loader);
 }
 
 void publish(struct loader *loader, struct entry *entry, struct run_file file)
 {
-    pthread_mutex_lock(&loader->lock);
-    if (!entry->is_gone) {
-        name_file(entry, &file);
-        SWAP(entry->file, file);
-        loader->sample_count += entry->was_read && entry->file.facts.is_ambient;
-        entry->was_read |= entry->file.status != FILE_PENDING;
-        remove_entry(loader, entry->replaces);
-        announce_change(loader);
+    assert(holds_lock(loader));
+    if (is_gone(entry)) {
+        discard_file(loader, &file);
+        return;
     }
-    pthread_mutex_unlock(&loader->lock);
-    run_file_clear(&file);
+    name_file(entry, &file);
+    discard_file(loader, &entry->file);
+    entry->file = file;
+    if (entry->content == CONTENT_UNREAD && file.status != FILE_PENDING)
+        set_entry_content(entry, CONTENT_READ);
+    remove_entry(loader, entry->replaces);
+    announce_change(loader);
 }
 
 void publish_skipped(struct loader *loader, struct entry *entry, atom reason, bool worth_a_warning)
 {
-    pthread_mutex_lock(&loader->lock);
     struct run_file file = {.status = FILE_SKIPPED,
                             .reason = reason,
                             .facts = facts_from_name(atom_text(entry->found.path))};
     if (worth_a_warning || entry->found.missed)
         warn(&file.warnings, NO_OFFSET, atom_text(atom_printf("skipped: %s", atom_text(reason))));
-    pthread_mutex_unlock(&loader->lock);
     publish(loader, entry, file);
 }

@@ -13,6 +13,7 @@ struct listing {
     struct source *source; /* which the cursor reads from */
     uint64_t count;
     const struct entry *latest;
+    const struct entry *borrower; /* the member that has the cursor, or NULL */
     bool holds_a_profile;
 };
 
@@ -54,8 +55,18 @@ static void add_member(struct loader *loader, struct entry *entry, struct archiv
         loader, found, source_create_member(entry->source, listing->count++, listing->cursor));
     added->archive = entry;
     added->order = entry->order;
-    listing->latest = added;
+    listing->latest = listing->borrower = added;
     enqueue(loader, added);
+}
+
+void return_cursor(struct loader *loader, const struct entry *member)
+{
+    struct entry *archive = member->archive;
+    if (!archive || !archive->listing || archive->listing->borrower != member)
+        return;
+    assert(archive->state == ENTRY_LISTING);
+    archive->listing->borrower = NULL;
+    enqueue(loader, archive);
 }
 
 static void end_listing(struct loader *loader, struct entry *entry, atom problem, bool gave_up)
@@ -70,19 +81,15 @@ static void end_listing(struct loader *loader, struct entry *entry, atom problem
         file.status = FILE_SKIPPED;
         file.reason =
             atom_from("an archive with no profile near its start; name it to search all of it");
-        for (size_t id = entry->id + 1; id < loader->entries.count; id++)
-            if (loader->entries.items[id]->archive == entry)
-                remove_entry(loader, loader->entries.items[id]);
+        remove_members(loader, entry);
     }
     if (entry->archive && entry->archive->listing)
         entry->archive->listing->holds_a_profile |= listing->holds_a_profile;
-    pthread_mutex_unlock(&loader->lock);
     publish(loader, entry, file);
-    pthread_mutex_lock(&loader->lock);
-    listing_destroy(listing);
+    vector_push(&loader->chores.listings, listing);
     entry->listing = NULL;
-    if (entry->archive)
-        enqueue(loader, entry->archive);
+    set_entry_state(loader, entry, ENTRY_IDLE);
+    return_cursor(loader, entry);
 }
 
 void list_next_member(struct loader *loader, struct entry *entry)
@@ -90,17 +97,19 @@ void list_next_member(struct loader *loader, struct entry *entry)
     struct listing *listing = entry->listing;
     struct archive_member member;
     atom problem = NO_ATOM;
+    assert(!listing->borrower);
+    set_entry_state(loader, entry, ENTRY_LISTING);
     listing->holds_a_profile |= listing->latest && listing->latest->file.segments.count;
-    bool gives_up = entry->is_gone || (!entry->found.missed && seems_foreign(listing));
+    bool gives_up = is_gone(entry) || (!entry->found.missed && seems_foreign(listing));
     loader->listings_at_work++;
-    pthread_mutex_unlock(&loader->lock);
+    loader_unlock(loader);
     bool found = !gives_up && archive_cursor_next(listing->cursor, &member, &problem);
     if (found && listing->count == MOST_FILES) {
         problem = atom_printf("its later files are past the limit of %d", MOST_FILES);
         found = false;
     }
-    pthread_mutex_lock(&loader->lock);
-    if (found && !entry->is_gone)
+    loader_lock(loader);
+    if (found && !is_gone(entry))
         add_member(loader, entry, member);
     else
         end_listing(loader, entry, problem, gives_up);

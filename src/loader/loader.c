@@ -3,7 +3,6 @@
 #include <proftop/base/sort.h>
 #include <proftop/base/stopwatch.h>
 
-#include <errno.h>
 #include <fcntl.h>
 #include <malloc.h>
 #include <signal.h>
@@ -11,32 +10,17 @@
 
 enum { BLOCK_SIZE = 256 << 10, OWN_MAPPING_FROM = 1 << 20, KEPT_WHEN_FREED = 16 << 20 };
 
-static void poke(int pipe)
-{
-    while (write(pipe, "", 1) < 0 && errno == EINTR)
-        continue;
-}
-
-void wake_listener(struct loader *loader)
-{
-    poke(loader->wake_pipe[1]);
-}
-
-void announce_change(struct loader *loader)
-{
-    loader->generation++;
-    wake_listener(loader);
-}
-
 bool is_reading(const struct loader *loader)
 {
-    return loader->scans_done < loader->scans_asked || loader->queue.count || loader->jobs.count ||
-           loader->listings_at_work;
+    assert(holds_lock(loader));
+    return loader->scans_done < loader->scans_asked || loader->queue.count ||
+           loader->active.count || loader->listings_at_work;
 }
 
 bool is_busy(const struct loader *loader)
 {
-    return is_reading(loader) || loader->arguments.waiting || loader->arguments.running;
+    enum request_state request = loader->arguments.state;
+    return is_reading(loader) || (request != REQUEST_NONE && request != REQUEST_ANSWERED);
 }
 
 /* Columns then grow without a copy and go back to the system when freed, while blocks are reused.
@@ -49,8 +33,17 @@ static void tune_allocator(void)
 #endif
 }
 
+static bool start_thread(struct loader *loader, void *(*run)(void *loader))
+{
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, run, loader) != 0)
+        return false;
+    vector_push(&loader->threads, thread);
+    return true;
+}
+
 /* Signals from outside are left to the thread that owns the terminal. */
-static void start_workers(struct loader *loader)
+static void start_threads(struct loader *loader)
 {
     static const int outside[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP, SIGCONT, SIGWINCH};
     sigset_t blocked, before;
@@ -58,14 +51,13 @@ static void start_workers(struct loader *loader)
     for (size_t i = 0; i < COUNT_OF(outside); i++)
         sigaddset(&blocked, outside[i]);
     pthread_sigmask(SIG_BLOCK, &blocked, &before);
-    pthread_t thread;
-    for (int i = 0;
-         i <= loader->options.threads && !pthread_create(&thread, NULL, i ? work : watch, loader);
-         i++)
-        vector_push(&loader->threads, thread);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (loader->threads.count < 2)
+    if (!start_thread(loader, watch) || !start_thread(loader, run_tasks))
         out_of_memory();
+    /* Fewer threads than were asked for will do. */
+    for (int count = 1; count < loader->options.threads; count++)
+        if (!start_thread(loader, run_tasks))
+            break;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 struct loader *loader_start(const struct loader_options *options)
@@ -88,26 +80,26 @@ struct loader *loader_start(const struct loader_options *options)
     pthread_cond_init(&loader->work_came, NULL);
     pthread_cond_init(&loader->went_idle, NULL);
     tune_allocator();
-    start_workers(loader);
+    start_threads(loader);
     return loader;
 }
 
 void loader_stop(struct loader *loader)
 {
-    pthread_mutex_lock(&loader->lock);
+    loader_lock(loader);
     loader->cancel = true;
     loader->arguments.cancel = true;
     pthread_cond_broadcast(&loader->work_came);
-    pthread_mutex_unlock(&loader->lock);
-    poke(loader->watcher_pipe[1]);
+    loader_unlock(loader);
+    wake_watcher(loader);
     vector_each (thread, &loader->threads)
         pthread_join(*thread, NULL);
 
     /* Members go before the archives whose cursors they borrow. */
     while (loader->entries.count) {
         struct entry *entry = loader->entries.items[--loader->entries.count];
-        if (entry->job)
-            job_destroy(loader, entry->job);
+        if (entry->pass)
+            pass_destroy(loader, entry->pass);
         listing_destroy(entry->listing);
         run_file_clear(&entry->file);
         buffer_free(&entry->argument_notes);
@@ -116,7 +108,7 @@ void loader_stop(struct loader *loader)
     }
     arguments_free(&loader->arguments.answer.list);
     vector_free(&loader->threads);
-    vector_free(&loader->jobs);
+    vector_free(&loader->active);
     vector_free(&loader->entries);
     vector_free(&loader->queue);
     for (int end = 0; end < 2; end++) {
@@ -129,37 +121,46 @@ void loader_stop(struct loader *loader)
     free(loader);
 }
 
+static void count_files(const struct loader *loader, struct load_progress *progress)
+{
+    each_entry (entry, loader) {
+        if (entry->archive || is_gone(entry))
+            continue;
+        progress->files_total++;
+        progress->bytes_total += entry->found.size;
+        if (entry->content == CONTENT_UNREAD) {
+            progress->bytes_done += source_progress(entry->source);
+        } else {
+            progress->files_done++;
+            progress->bytes_done += entry->found.size;
+        }
+    }
+}
+
 struct load_progress loader_progress(struct loader *loader)
 {
     char ignored[256];
     while (read(loader->wake_pipe[0], ignored, sizeof ignored) > 0)
         continue;
-    pthread_mutex_lock(&loader->lock);
+    loader_lock(loader);
     struct load_progress progress = {.generation = loader->generation,
                                      .sample_count = loader->sample_count,
                                      .loading = !loader->has_loaded && is_reading(loader),
                                      .busy = is_busy(loader),
-                                     .stalled = loader->jobs.count && !loader->queue.count,
+                                     .stalled = loader->active.count && !loader->queue.count,
                                      .can_grow = loader->options.follows && loader->has_folder,
                                      .is_sampling = loader->is_sampling,
                                      .newest_change_ns = loader->newest_change_ns};
     progress.is_live = loader->options.follows &&
                        (loader->is_sampling ||
                         wall_clock_ns() - loader->newest_change_ns < loader->options.quiet_ns);
-    for (size_t id = 0; progress.loading && id < loader->entries.count; id++) {
-        const struct entry *entry = loader->entries.items[id];
-        if (entry->archive || entry->is_gone)
-            continue;
-        progress.files_total++;
-        progress.files_done += entry->was_read;
-        progress.bytes_done += entry->was_read ? entry->found.size : source_progress(entry->source);
-        progress.bytes_total += entry->found.size;
+    if (progress.loading)
+        count_files(loader, &progress);
+    vector_each (pass, &loader->active) {
+        progress.stalled &= (*pass)->stream_state == STREAM_STALLED;
+        progress.reloading |= (*pass)->purpose == FOR_RELOAD;
     }
-    vector_each (job, &loader->jobs) {
-        progress.stalled &= (*job)->stalled;
-        progress.reloading |= (*job)->is_reload;
-    }
-    pthread_mutex_unlock(&loader->lock);
+    loader_unlock(loader);
     return progress;
 }
 
@@ -174,27 +175,27 @@ bool loader_wait(struct loader *loader, int timeout_ms)
     clock_gettime(CLOCK_REALTIME, &until);
     int64_t ns = until.tv_nsec + timeout_ms * INT64_C(1000000);
     until = (struct timespec){until.tv_sec + ns / NS_PER_SECOND, ns % NS_PER_SECOND};
-    pthread_mutex_lock(&loader->lock);
+    loader_lock(loader);
     while (is_busy(loader) && !pthread_cond_timedwait(&loader->went_idle, &loader->lock, &until))
         continue;
     bool idle = !is_busy(loader);
-    pthread_mutex_unlock(&loader->lock);
+    loader_unlock(loader);
     return idle;
 }
 
 void loader_look_again(struct loader *loader)
 {
-    pthread_mutex_lock(&loader->lock);
+    loader_lock(loader);
     loader->scans_asked += loader->options.follows;
-    pthread_mutex_unlock(&loader->lock);
-    poke(loader->watcher_pipe[1]);
+    loader_unlock(loader);
+    wake_watcher(loader);
 }
 
 void loader_set_sampling(struct loader *loader, enum sampling sampling)
 {
-    pthread_mutex_lock(&loader->lock);
+    loader_lock(loader);
     loader->options.sampling = sampling;
-    pthread_mutex_unlock(&loader->lock);
+    loader_unlock(loader);
     loader_look_again(loader);
 }
 
@@ -206,19 +207,25 @@ static bool walked_before(struct entry *const *a, struct entry *const *b, const 
 
 DEFINE_SORT(sort_as_walked, struct entry *, walked_before)
 
+/* A file's earlier version stays on show until the new one has something. */
+static bool is_shown(const struct entry *entry)
+{
+    return !is_gone(entry) && (!entry->replaces || is_gone(entry->replaces));
+}
+
 struct run *loader_snapshot(struct loader *loader)
 {
     struct run *run = allocate_zeroed(1, sizeof *run);
     entry_list shown = {0};
-    pthread_mutex_lock(&loader->lock);
-    vector_each (entry, &loader->entries)
-        if (!(*entry)->is_gone && (!(*entry)->replaces || (*entry)->replaces->is_gone))
-            vector_push(&shown, *entry);
+    loader_lock(loader);
+    each_entry (entry, loader)
+        if (is_shown(entry))
+            vector_push(&shown, entry);
     sort_as_walked(shown.items, shown.count, NULL);
     vector_reserve(&run->files, shown.count);
     vector_each (entry, &shown)
         run_file_copy(&run->files.items[run->files.count++], &(*entry)->file);
-    pthread_mutex_unlock(&loader->lock);
+    loader_unlock(loader);
     vector_free(&shown);
     run_assemble(run);
     return run;

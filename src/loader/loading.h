@@ -1,95 +1,108 @@
-/* What the loader's files share. `lock` guards all of it, except where a field says otherwise. */
+/* What the loader's files share. Its lock guards all of it, except where a field says otherwise. */
 #pragma once
 
-#include <proftop/io/source.h>
-#include <proftop/io/walk.h>
+#include "pass.h"
+
 #include <proftop/loader/loader.h>
+
+#include <assert.h>
+
+/* Who is to act on an entry next.
+ *
+ *     IDLE -> QUEUED -> READING -> IDLE
+ *              ^  |        |
+ *              |  |        +-----> PARKED -> QUEUED
+ *              |  v
+ *             LISTING -> IDLE
+ *
+ * READING goes back to QUEUED to start over, or when the file turns out to be an archive. An entry
+ * that is not needed after all goes from QUEUED or PARKED to IDLE. */
+enum entry_state {
+    ENTRY_IDLE,
+    ENTRY_QUEUED,
+    ENTRY_READING, /* its pass is among the loader's active ones */
+    ENTRY_PARKED,  /* its pass waits for the watcher */
+    ENTRY_LISTING, /* an archive whose cursor is with a thread or with a member */
+};
+
+/* What an entry has to show. Any of these can become GONE, which is final. */
+enum entry_content {
+    CONTENT_UNREAD,      /* at most a preview, or what an abandoned pass left */
+    CONTENT_READ,        /* though the budget may have dropped its slices */
+    CONTENT_AWAITS_CLIP, /* it is oversize, and is to be read again for a window */
+    CONTENT_CANNOT_RELOAD,
+    CONTENT_GONE, /* a thread that is still at work on it finds out when it next takes the lock */
+};
 
 enum need { NEED_NONE, NEED_TO_DRAW, NEED_TO_COUNT };
 
-/* One version of one file. A file that is replaced gets a new entry. */
+/* One version of one file. A file that is replaced gets a new entry. Entries last as long as the
+ * loader, so a pointer to one stays good while the lock is let go. */
 struct entry {
     uint32_t id;
     uint64_t order; /* of the latest walk; an archive's members share its own */
+    enum entry_state state;
+    enum entry_content content;
     struct found_file found;
-    struct run_file file; /* as snapshots get it */
-    struct source *source;
+    struct run_file file;  /* as snapshots get it */
+    struct source *source; /* NULL once it is gone */
     const struct format *format;
     struct buffer argument_notes;
-    struct job *job;         /* at work or parked */
+    struct pass *pass;       /* active or parked */
     struct entry *replaces;  /* which stays until this one has something to show */
     struct entry *archive;   /* that holds it */
     struct listing *listing; /* while its own members are being read */
-    bool queued, was_read, is_gone, cannot_reload, awaits_clip;
-    struct span clip;      /* in its own times: what is kept of an oversize file */
-    int64_t cut_margin_ns; /* how far events have come late; TIME_LIMIT forbids cuts */
+    struct span clip;        /* in its own times: what is kept of an oversize file */
+    int64_t cut_margin_ns;   /* how far events have come late; TIME_LIMIT forbids cuts */
     enum need need;
     uint64_t last_needed;
 };
 
-struct block {
-    struct buffer text;
-    uint64_t offset;
-    void *prescan;
-    enum stream_state state; /* of the stream after it */
-    atom problem;
-    bool ready;
-};
+typedef VECTOR(struct entry *) entry_list;
 
-/* One pass through one file. Blocks are read by any worker and merged in order by one at a time.
- * At the end of a file that may grow, it is parked. */
-struct job {
-    struct entry *entry;
-    struct found_file found; /* as it was when the job began */
-    struct source *source;
-    struct stream *stream;
-    const struct format *format;
-    bool positional; /* blocks can be read at the same time */
-    bool is_reload, replaces_another;
-
-    struct block *ring;
-    uint64_t next_read, next_merge, read_offset;
-    int readers, scanners;
-    bool merging, input_ended, stalled, drained;
-    bool may_park, is_parked, was_parked;
-    uint64_t bytes_held; /* by its draft, as of the last merge */
-    bool is_at_rest;     /* finishing would show no more than its preview does */
-    int64_t changed_ns;  /* by the wall clock */
-
-    /* Owned by whichever worker is opening, merging or finishing. */
-    struct reader *reader;
-    sealed_list segments;
-    warning_list sealing_warnings;
-    uint64_t merged_bytes;
-    int64_t cut, cut_margin_ns, next_preview_ns;
-    struct span clip;
-    uint64_t thinned_bytes;
-    bool has_spare_thread, has_news, was_previewed, cut_too_early, is_surveying;
-    atom problem;
+enum request_state {
+    REQUEST_NONE,
+    REQUEST_WAITING,
+    REQUEST_FETCHING,
+    REQUEST_OVERTAKEN, /* it waits, while a thread still fetches an earlier one */
+    REQUEST_ANSWERED,
 };
 
 struct argument_request {
+    enum request_state state;
     struct entry *entry;
-    uint64_t offsets[2]; /* of the beginning, and of an end that has args or NO_OFFSET */
-    bool waiting, running, answered;
+    struct argument_offsets {
+        uint64_t begin, end; /* `end` is NO_OFFSET unless an end event has args of its own */
+    } offsets;
     atomic_bool cancel;
     struct fetched_arguments answer;
 };
 
-typedef VECTOR(struct entry *) entry_list;
+/* Closing a file or freeing a large array is a system call, so it is put off until the lock is let
+ * go. Whoever holds the lock adds to this, and loader_unlock empties it. */
+struct chores {
+    VECTOR(struct pass *) passes;
+    VECTOR(struct listing *) listings;
+    VECTOR(struct source *) sources;
+    VECTOR(struct detail *) details;
+    sealed_list segments;
+    bool wakes_listener;
+};
 
 struct loader {
-    struct loader_options options; /* fixed, but for `sampling` */
-    size_t ring_size;              /* fixed */
-    atomic_bool cancel;
+    /* Fixed once the threads run, but for `options.sampling`, which the lock guards. */
+    struct loader_options options;
+    size_t ring_size;
     int wake_pipe[2], watcher_pipe[2];
     VECTOR(pthread_t) threads;
 
+    atomic_bool cancel;
     pthread_mutex_t lock;
     pthread_cond_t work_came, went_idle;
-    entry_list entries;        /* by id */
-    entry_list queue;          /* the last goes first */
-    VECTOR(struct job *) jobs; /* but for the parked */
+    struct chores chores;
+    entry_list entries;           /* by id */
+    entry_list queue;             /* the last goes first */
+    VECTOR(struct pass *) active; /* oldest first */
     int listings_at_work;
     struct argument_request arguments;
     struct span held; /* for an export: its files count as needed */
@@ -100,60 +113,102 @@ struct loader {
     int64_t newest_change_ns;
 };
 
-/* loader.c; with the lock held */
-void announce_change(struct loader *loader);
+#define each_entry(entry, loader)                                                             \
+    for (struct entry **slot = (loader)->entries.items, *entry;                               \
+         slot && slot < (loader)->entries.items + (loader)->entries.count && (entry = *slot); \
+         slot++)
+
+static inline bool is_gone(const struct entry *entry)
+{
+    return entry->content == CONTENT_GONE;
+}
+
+/* lock.c */
+
+/* A thread holds one loader's lock at most, and may not touch a disk until it lets go. */
+void loader_lock(struct loader *loader);
+/* Lets go, and then does the chores. */
+void loader_unlock(struct loader *loader);
+bool holds_lock(const struct loader *loader);
+/* Lets go until there may be work. It can return early. */
+void wait_for_work(struct loader *loader);
+/* With the lock held. The wake descriptor becomes readable once the lock is let go. */
 void wake_listener(struct loader *loader);
+/* The same, for a change that a snapshot would show. */
+void announce_change(struct loader *loader);
+/* Without the lock. Ends the watcher's rest. */
+void wake_watcher(struct loader *loader);
+
+/* loader.c; with the lock held */
+
+/* Whether a scan, a file or an archive is still to be dealt with. Parked passes do not count. */
 bool is_reading(const struct loader *loader);
+/* The same, or args are being fetched. */
 bool is_busy(const struct loader *loader);
 
-/* entries.c; with the lock held, but for publish */
+/* entries.c; with the lock held */
+
+/* The entry is idle and unread, and takes over `source`. */
 struct entry *add_entry(struct loader *loader, struct found_file found, struct source *source);
+/* Asserts that the diagram allows the step, and that the entry has what the new state needs. */
+void set_entry_state(const struct loader *loader, struct entry *entry, enum entry_state state);
+/* Does nothing to an entry that is gone. */
+void set_entry_content(struct entry *entry, enum entry_content content);
 void enqueue(struct loader *loader, struct entry *entry);
+/* Gives up the entry's parked pass, if it has one. */
+void discard_parked_pass(struct loader *loader, struct entry *entry);
+/* Makes it gone, with its members and what it replaces. `entry` may be NULL or gone already. */
 void remove_entry(struct loader *loader, struct entry *entry);
-/* Takes over `file`. */
+void remove_members(struct loader *loader, const struct entry *archive);
+/* Takes over `file`, which later snapshots show unless the entry is gone. */
 void publish(struct loader *loader, struct entry *entry, struct run_file file);
+/* A file that the user named always earns the warning. */
 void publish_skipped(struct loader *loader, struct entry *entry, atom reason, bool worth_a_warning);
 
 /* scheduler.c */
-void *work(void *argument);
-void job_destroy(const struct loader *loader, struct job *job);
-/* With the lock held. */
-void job_resume(struct loader *loader, struct job *job);
 
-/* job.c; without the lock */
-bool job_open(struct loader *loader, struct job *job);
-void job_read(const struct loader *loader, const struct job *job, struct block *block);
-void job_merge(struct loader *loader, struct job *job, struct block *block);
-/* Returns false if it is to be parked instead. */
-bool job_finish(struct loader *loader, struct job *job);
+/* What each of the loader's threads runs, but for the watcher. */
+void *run_tasks(void *argument);
 
-/* oversize.c; without the lock */
-void keep_within_budget(const struct loader *loader, struct job *job);
-struct sealed seal_within_budget(const struct job *job, struct draft *draft,
-                                 warning_list *warnings);
-void note_oversize(const struct job *job, struct run_file *file);
+/* listing.c */
 
-/* listing.c: an archive's members, one after the other */
+/* Takes over `cursor`, which reads from `source`. */
 struct listing *listing_create(struct archive_cursor *cursor, struct source *source);
-/* Called with the lock, which it lets go of while it reads. */
+/* Queues the archive's next member, or ends the listing. It lets go of the lock while it reads. */
 void list_next_member(struct loader *loader, struct entry *entry);
+/* With the lock held. If the entry has borrowed its archive's cursor, the archive goes on. */
+void return_cursor(struct loader *loader, const struct entry *member);
+/* Without the lock. `listing` may be NULL. */
 void listing_destroy(struct listing *listing);
 
-/* watcher.c: the thread that finds files, and notices their changes */
+/* watcher.c */
+
+/* The thread that finds files and notices their changes. Unless it follows, it scans only once. */
 void *watch(void *argument);
 
 /* budget.c; with the lock held */
+
+/* Drops the least useful slices, and then summaries, until the rest fit. */
 void enforce_budget(struct loader *loader);
 
-/* arguments.c; called with the lock, which it lets go of while it reads */
+/* arguments.c */
+
+struct argument_offsets argument_offsets_of(const struct part *part, uint32_t slice);
+/* Answers the waiting request. It lets go of the lock while it reads. */
 void fetch_arguments(struct loader *loader);
 
-/* ambient.c; for the watcher. Returns whether it is sampling. */
-struct ambient;
-bool ambient_tick(struct loader *loader, struct ambient **ambient);
-void ambient_destroy(struct ambient *ambient);
+/* host_samples.c; for the watcher, without the lock */
+
+struct host_samples;
+/* Starts, pauses or ends the sampling of this host, and takes a sample if one is due. `*samples`
+ * starts out NULL. Returns whether it is sampling. */
+bool host_samples_tick(struct loader *loader, struct host_samples **samples);
+void host_samples_destroy(struct host_samples *samples);
 
 /* machine.c */
+
+/* Fills in the thread count and the memory limits that are 0. */
 void suit_the_machine(struct loader_options *options);
 void allow_many_files(void);
+/* Lowers the calling thread's priority below that of the training job. */
 void yield_to_the_job(void);

@@ -1,59 +1,71 @@
-/* A file whose slices pass the budget is only surveyed for its extent and steps. Once a window is
- * chosen it is read again, and what lies near that window is kept. */
+/* Of a file whose slices pass the budget, only an outline is kept: its extent and its steps. Once a
+ * window is chosen the file is read again, and what lies near that window, the clip, is kept. */
 #include "loading.h"
 
-#include <proftop/base/units.h>
-
-void keep_within_budget(const struct loader *loader, struct job *job)
+void keep_within_budget(const struct loader *loader, struct pass *pass)
 {
-    struct draft *draft = &job->reader->draft;
+    struct draft *draft = &pass->reader->draft;
     uint64_t most = loader->options.most_per_file, bytes = draft_sealed_bytes(draft);
-
-    if (bytes <= most || bytes <= 2 * job->thinned_bytes)
+    /* An outline that is itself too large must not be thinned again after every block. */
+    if (bytes <= most || bytes <= 2 * pass->outline_bytes)
         return;
-    if (!span_is_empty(job->clip))
-        draft_thin(draft, job->clip);
-    if (draft_sealed_bytes(draft) > most / 4 * 3 || job->is_surveying) {
-        job->is_surveying = true;
-        draft_thin(draft, NO_SPAN);
+    if (pass->keeping == KEEP_CLIP) {
+        draft_thin(draft, pass->clip);
+        if (draft_sealed_bytes(draft) <= most / 4 * 3)
+            return;
     }
-    job->thinned_bytes = job->is_surveying ? draft_sealed_bytes(draft) : 0;
+    pass->keeping = KEEP_OUTLINE;
+    draft_thin(draft, NO_SPAN);
+    pass->outline_bytes = draft_sealed_bytes(draft);
 }
 
-struct sealed seal_within_budget(const struct job *job, struct draft *draft, warning_list *warnings)
+/* Times count from the start of the whole file, whatever part is kept, so the extent stays. */
+static struct sealed seal_thinned(struct draft *draft, struct span kept)
 {
-    if (!job->is_surveying && span_is_empty(job->clip))
-        return segment_seal(draft, warnings);
-    draft_thin(draft, job->is_surveying ? NO_SPAN : job->clip);
+    warning_list ignored = {0}; /* such as of launches whose kernels lie outside */
+    draft_thin(draft, kept);
     struct span whole = draft->times;
-    warning_list of_thinning = {0}; /* such as launches whose kernels lie outside */
-    struct sealed sealed = segment_seal(draft, &of_thinning);
-    vector_free(&of_thinning);
-    /* Times count from the start of the whole file, whatever part is loaded. */
-    whole = sealed.segment->extent = span_hull(sealed.segment->extent, whole);
-    sealed.segment->recorded = job->is_surveying ? whole : span_clip(whole, job->clip);
-    if (!job->is_surveying)
-        return sealed;
-    struct sealed stub = segment_stub(sealed.segment);
-    sealed_release(sealed);
-    return stub;
+    struct sealed sealed = segment_seal(draft, &ignored);
+    sealed.segment->extent = span_hull(sealed.segment->extent, whole);
+    vector_free(&ignored);
+    return sealed;
 }
 
-void note_oversize(const struct job *job, struct run_file *file)
+struct sealed seal_within_budget(const struct pass *pass, struct draft *draft,
+                                 warning_list *warnings)
 {
-    file->is_oversize = job->is_surveying;
-    file->is_clipped = !job->is_surveying && !span_is_empty(job->clip);
-    if (file->is_oversize)
-        file->reason = atom_from(
-            span_is_empty(job->clip)
-                ? "it does not fit the memory limit: choose a window, or raise --max-memory"
-                : "that window of it does not fit the memory limit: choose a shorter one, or raise "
-                  "--max-memory");
-    else if (file->is_clipped)
-        file->reason =
-            atom_from("to fit the memory limit, only the window's surroundings are loaded");
-    if (file->is_oversize || file->is_clipped)
-        warn(&file->warnings, NO_OFFSET, atom_text(file->reason));
+    if (pass->keeping == KEEP_ALL)
+        return segment_seal(draft, warnings);
+    if (pass->keeping == KEEP_CLIP) {
+        struct sealed clipped = seal_thinned(draft, pass->clip);
+        clipped.segment->recorded = span_clip(clipped.segment->extent, pass->clip);
+        return clipped;
+    }
+    struct sealed thinned = seal_thinned(draft, NO_SPAN);
+    thinned.segment->recorded = thinned.segment->extent;
+    struct sealed outline = segment_stub(thinned.segment);
+    sealed_release(thinned);
+    return outline;
+}
+
+static const char *why_thinned(const struct pass *pass)
+{
+    if (pass->keeping == KEEP_CLIP)
+        return "to fit the memory limit, only the window's surroundings are loaded";
+    if (span_is_empty(pass->clip))
+        return "it does not fit the memory limit: choose a window, or raise --max-memory";
+    return "that window of it does not fit the memory limit: choose a shorter one, or raise "
+           "--max-memory";
+}
+
+void note_oversize(const struct pass *pass, struct run_file *file)
+{
+    if (pass->keeping == KEEP_ALL)
+        return;
+    file->is_oversize = pass->keeping == KEEP_OUTLINE;
+    file->is_clipped = pass->keeping == KEEP_CLIP;
+    file->reason = atom_from(why_thinned(pass));
+    warn(&file->warnings, NO_OFFSET, why_thinned(pass));
 }
 
 /* A launch and its kernel may lie on either side of the window's edge, but not a step apart. */
@@ -65,29 +77,37 @@ static int64_t margin_for(const struct segment *segment)
     return count ? MIN(all_ns / count, TIME_LIMIT / 4) : NS_PER_SECOND / 4;
 }
 
+static bool lacks_span(const struct run_file *file, const struct entry *entry, struct span span)
+{
+    if (span_is_empty(span))
+        return false;
+    return file->is_oversize || (file->is_clipped && !span_covers(entry->clip, span));
+}
+
+static bool can_read_again(const struct entry *entry)
+{
+    return (entry->state == ENTRY_IDLE || entry->state == ENTRY_PARKED) && !is_gone(entry) &&
+           source_can_reread(entry->source);
+}
+
 bool loader_clip(struct loader *loader, const struct run *run, struct span window)
 {
     bool reads_again = false;
-    pthread_mutex_lock(&loader->lock);
+    loader_lock(loader);
     vector_each (part, &run->parts) {
         const struct run_file *file = &run->files.items[part->file];
         struct entry *entry = loader->entries.items[file->id];
-        struct span own = span_clip(span_shift(window, -part->offset), part->segment->extent);
-        bool is_loaded =
-            file->is_clipped && entry->clip.from <= own.from && own.to <= entry->clip.to;
-        if (!(file->is_oversize || file->is_clipped) || span_is_empty(own) || is_loaded ||
-            entry->is_gone || entry->queued || (entry->job && !entry->job->is_parked) ||
-            !source_can_reread(entry->source))
+        struct span wanted = span_clip(part_local(part, window), part->segment->extent);
+        if (!lacks_span(file, entry, wanted) || !can_read_again(entry))
             continue;
-        if (entry->job)
-            job_destroy(loader, entry->job);
         int64_t margin = margin_for(part->segment);
-        entry->job = NULL;
-        entry->clip = (struct span){own.from - margin, own.to + margin};
+        discard_parked_pass(loader, entry);
+        entry->clip = (struct span){wanted.from - margin, wanted.to + margin};
         entry->need = NEED_TO_COUNT;
-        entry->awaits_clip = reads_again = true;
+        set_entry_content(entry, CONTENT_AWAITS_CLIP);
         enqueue(loader, entry);
+        reads_again = true;
     }
-    pthread_mutex_unlock(&loader->lock);
+    loader_unlock(loader);
     return reads_again;
 }

@@ -1,257 +1,312 @@
-/* What each worker does next. Every task starts and ends with the lock held. */
+/* What each thread does next. Every task starts and ends with the lock held. */
 #include "loading.h"
 
 #include <proftop/base/stopwatch.h>
 
-static void empty_ring(const struct loader *loader, struct job *job)
+static bool is_stalled(const struct pass *pass)
 {
-    for (struct block *block = job->ring; block < job->ring + loader->ring_size; block++) {
-        if (block->prescan)
-            job->format->free_prescan(block->prescan);
-        buffer_free(&block->text);
-        *block = (struct block){0};
-    }
+    return pass->stream_state == STREAM_STALLED;
 }
 
-void job_destroy(const struct loader *loader, struct job *job)
+static struct block *block_at(const struct loader *loader, const struct pass *pass, uint64_t number)
 {
-    empty_ring(loader, job);
-    if (job->reader)
-        job->format->destroy(job->reader);
-    vector_each (sealed, &job->segments)
-        sealed_release(*sealed);
-    vector_free(&job->segments);
-    vector_free(&job->sealing_warnings);
-    stream_close(job->stream);
-    source_release(job->source);
-    free(job->ring);
-    free(job);
+    return &pass->ring[number % loader->ring_size];
 }
 
 /* The budget looks at every file, which after each of very many small ones would be quadratic. */
-static bool budget_is_due(struct loader *loader, const struct job *job)
+static bool budget_is_due(struct loader *loader, const struct pass *pass)
 {
-    enum { BYTES_PER_ENTRY = 256, LEAST_BYTES_PER_JOB = 64 << 10 };
-    loader->unbudgeted_bytes += job->format ? MAX(job->merged_bytes, LEAST_BYTES_PER_JOB) : 0;
-    if (!loader->unbudgeted_bytes ||
-        (loader->queue.count && loader->unbudgeted_bytes < loader->entries.count * BYTES_PER_ENTRY))
+    enum { BYTES_PER_ENTRY = 256, LEAST_BYTES_PER_PASS = 64 << 10 };
+    if (pass->format)
+        loader->unbudgeted_bytes += MAX(pass->merged_bytes, LEAST_BYTES_PER_PASS);
+    bool can_wait =
+        loader->queue.count && loader->unbudgeted_bytes < loader->entries.count * BYTES_PER_ENTRY;
+    if (!loader->unbudgeted_bytes || can_wait)
         return false;
     loader->unbudgeted_bytes = 0;
     return true;
 }
 
-static void take_off_duty(struct loader *loader, const struct job *job)
+static void activate(struct loader *loader, struct pass *pass)
 {
+    pass->state = PASS_OPENING;
+    set_entry_state(loader, pass->entry, ENTRY_READING);
+    vector_push(&loader->active, pass);
+}
+
+static void deactivate(struct loader *loader, const struct pass *pass)
+{
+    assert(!pass->filling_blocks);
     size_t at = 0;
-    while (loader->jobs.items[at] != job)
+    while (loader->active.items[at] != pass)
         at++;
-    for (loader->jobs.count--; at < loader->jobs.count; at++)
-        loader->jobs.items[at] = loader->jobs.items[at + 1];
-    if (budget_is_due(loader, job))
+    for (loader->active.count--; at < loader->active.count; at++)
+        loader->active.items[at] = loader->active.items[at + 1];
+    if (budget_is_due(loader, pass))
         enforce_budget(loader);
     announce_change(loader);
 }
 
-/* A member gives its archive's cursor back, unless it is an archive that still needs it. */
-static void retire(struct loader *loader, struct job *job)
+static void retire(struct loader *loader, struct pass *pass, enum pass_outcome outcome)
 {
-    struct entry *entry = job->entry;
-    stream_close(job->stream);
-    job->stream = NULL;
-    entry->job = NULL;
-    if (job->cut_too_early) {
-        entry->cut_margin_ns = job->cut_margin_ns;
-        entry->was_read = false;
-    }
-    if (job->cut_too_early || entry->listing)
+    struct entry *entry = pass->entry;
+    entry->pass = NULL;
+    if (outcome == PASS_MUST_START_OVER) {
+        entry->cut_margin_ns = pass->cut_margin_ns;
+        set_entry_content(entry, CONTENT_UNREAD);
         enqueue(loader, entry);
-    else if (entry->archive && !job->is_reload)
-        enqueue(loader, entry->archive);
-    take_off_duty(loader, job);
-    pthread_mutex_unlock(&loader->lock);
-    job_destroy(loader, job);
-    pthread_mutex_lock(&loader->lock);
+    } else if (entry->listing) {
+        enqueue(loader, entry);
+    } else {
+        set_entry_state(loader, entry, ENTRY_IDLE);
+        return_cursor(loader, entry);
+    }
+    deactivate(loader, pass);
+    vector_push(&loader->chores.passes, pass);
 }
 
-static void park(struct loader *loader, struct job *job)
+static void park(struct loader *loader, struct pass *pass, enum pass_state state)
 {
-    empty_ring(loader, job);
-    job->is_parked = job->was_parked = true;
-    take_off_duty(loader, job);
+    if (is_gone(pass->entry)) {
+        retire(loader, pass, PASS_IS_DONE);
+        return;
+    }
+    pass->state = state;
+    pass->purpose = FOR_UPDATE;
+    set_entry_state(loader, pass->entry, ENTRY_PARKED);
+    deactivate(loader, pass);
 }
 
-void job_resume(struct loader *loader, struct job *job)
+static enum pass_purpose purpose_for(const struct entry *entry)
 {
-    job->next_read = job->next_merge = 0;
-    job->read_offset = job->merged_bytes;
-    job->is_parked = job->merging = job->input_ended = job->drained = false;
-    vector_push(&loader->jobs, job);
-    pthread_cond_signal(&loader->work_came);
+    if (entry->content != CONTENT_UNREAD)
+        return FOR_RELOAD;
+    if (entry->file.segments.count || (entry->replaces && !is_gone(entry->replaces)))
+        return FOR_UPDATE;
+    return FOR_FIRST_SIGHT;
 }
 
-static struct job *job_create(struct loader *loader, struct entry *entry)
+static struct pass *pass_create(const struct loader *loader, struct entry *entry)
 {
-    const struct loader_options *options = &loader->options;
-    struct job *job = allocate(1, sizeof *job);
-    *job = (struct job){entry,
-                        entry->found,
-                        source_retain(entry->source),
-                        .is_reload = entry->was_read,
-                        .replaces_another = entry->file.segments.count ||
-                                            (entry->replaces && !entry->replaces->is_gone),
-                        .ring = allocate_zeroed(loader->ring_size, sizeof *job->ring),
-                        .readers = 1,
-                        .changed_ns = entry->found.modified_ns,
-                        .clip = entry->clip,
-                        .cut = -TIME_LIMIT,
-                        .cut_margin_ns = entry->archive ? TIME_LIMIT : entry->cut_margin_ns};
-    /* A file server's clock may be off, so a file that appears later counts as fresh in any case.
-     */
-    if (loader->has_loaded)
-        job->changed_ns = wall_clock_ns();
-    job->may_park = options->follows && !job->is_reload &&
-                    wall_clock_ns() - job->changed_ns < options->quiet_ns;
-    entry->job = job;
-    entry->awaits_clip = false;
-    vector_push(&loader->jobs, job);
-    return job;
+    int64_t now = wall_clock_ns();
+    struct pass *pass = allocate(1, sizeof *pass);
+    *pass = (struct pass){
+        .entry = entry,
+        .found = entry->found,
+        .source = source_retain(entry->source),
+        .clip = entry->clip,
+        .purpose = purpose_for(entry),
+        .ring = allocate_zeroed(loader->ring_size, sizeof *pass->ring),
+        /* A file server's clock may be off, so a file that appears later is fresh in any case. */
+        .changed_ns = loader->has_loaded ? now : entry->found.modified_ns,
+        .keeping = span_is_empty(entry->clip) ? KEEP_ALL : KEEP_CLIP,
+        .cut = -TIME_LIMIT,
+        .cut_margin_ns = entry->archive ? TIME_LIMIT : entry->cut_margin_ns,
+    };
+    bool is_fresh = now - pass->changed_ns < loader->options.quiet_ns;
+    if (loader->options.follows && is_fresh && pass->purpose != FOR_RELOAD)
+        pass->ending = END_BY_PARKING;
+    return pass;
+}
+
+static void begin_pass(struct loader *loader, struct entry *entry)
+{
+    struct pass *pass = entry->pass = pass_create(loader, entry);
+    if (entry->content == CONTENT_AWAITS_CLIP)
+        set_entry_content(entry, CONTENT_READ);
+    activate(loader, pass);
+    loader_unlock(loader);
+    bool opened = pass_open(loader, pass);
+    loader_lock(loader);
+    if (!opened) {
+        retire(loader, pass, PASS_IS_DONE);
+        return;
+    }
+    struct block *head = &pass->ring[0];
+    head->state = BLOCK_READY;
+    entry->format = pass->format;
+    pass->next_read = 1;
+    pass->read_offset = head->text.length;
+    pass->state = head->stream_state == STREAM_ENDED ? PASS_ENDING : PASS_READING;
+}
+
+static void resume_pass(struct loader *loader, struct pass *pass)
+{
+    assert(pass->state == PASS_DUE);
+    activate(loader, pass);
+    pass->next_read = pass->next_merge = 0;
+    pass->read_offset = pass->merged_bytes;
+    pass->state = PASS_READING;
+}
+
+/* The view may have moved on since a reload was queued. */
+static bool needs_a_pass(const struct entry *entry)
+{
+    if (is_gone(entry))
+        return false;
+    return entry->content == CONTENT_UNREAD || entry->content == CONTENT_AWAITS_CLIP ||
+           entry->need != NEED_NONE;
 }
 
 static void open_next(struct loader *loader)
 {
     struct entry *entry = loader->queue.items[--loader->queue.count];
-    entry->queued = false;
+    assert(entry->state == ENTRY_QUEUED);
     if (entry->listing) {
         list_next_member(loader, entry);
-        return;
+    } else if (entry->pass) {
+        resume_pass(loader, entry->pass);
+    } else if (needs_a_pass(entry)) {
+        begin_pass(loader, entry);
+    } else {
+        set_entry_state(loader, entry, ENTRY_IDLE);
+        return_cursor(loader, entry);
     }
-    if (entry->is_gone && entry->archive && !entry->was_read)
-        enqueue(loader, entry->archive);
-    if (entry->is_gone || (entry->was_read && entry->need == NEED_NONE && !entry->awaits_clip))
-        return;
-    struct job *job = job_create(loader, entry);
-    pthread_mutex_unlock(&loader->lock);
-    bool opened = job_open(loader, job);
-    pthread_mutex_lock(&loader->lock);
-    if (!opened) {
-        retire(loader, job);
-        return;
-    }
-    entry->format = job->format;
-    job->positional = source_is_plain_file(job->source);
-    job->read_offset = job->ring[0].text.length;
-    job->input_ended = job->ring[0].state == STREAM_ENDED;
-    job->ring[0].ready = true;
-    job->next_read = 1;
-    job->readers = 0;
 }
 
-static struct block *block_at(const struct loader *loader, const struct job *job, uint64_t number)
+/* Only a plain file can be read at several places at once. */
+static bool can_read(const struct loader *loader, const struct pass *pass)
 {
-    return &job->ring[number % loader->ring_size];
+    return pass->state == PASS_READING && pass->next_read - pass->next_merge < loader->ring_size &&
+           (!pass->reading_blocks || source_is_plain_file(pass->source));
 }
 
-static bool can_read(const struct loader *loader, const struct job *job)
+static void read_and_prescan(struct loader *loader, struct pass *pass)
 {
-    return !job->input_ended && (job->positional || !job->readers) &&
-           job->next_read - job->next_merge < loader->ring_size;
-}
+    bool is_plain = source_is_plain_file(pass->source);
+    struct block *block = block_at(loader, pass, pass->next_read++);
+    assert(block->state == BLOCK_FREE);
+    block->state = BLOCK_FILLING;
+    block->offset = pass->read_offset;
+    if (is_plain)
+        pass->read_offset += loader->options.block_size;
+    pass->reading_blocks++;
+    pass->filling_blocks++;
+    loader_unlock(loader);
+    pass_read(loader, pass, block);
+    loader_lock(loader);
 
-static void read_and_prescan(struct loader *loader, struct job *job)
-{
-    struct block *block = block_at(loader, job, job->next_read++);
-    block->offset = job->read_offset;
-    job->read_offset += job->positional ? loader->options.block_size : 0;
-    job->readers++;
-    job->scanners++;
-    pthread_mutex_unlock(&loader->lock);
-    job_read(loader, job, block);
-    pthread_mutex_lock(&loader->lock);
-
-    job->readers--;
-    job->read_offset += job->positional ? 0 : block->text.length;
-    job->input_ended |= block->state == STREAM_ENDED;
-    job->stalled = block->state == STREAM_STALLED;
-    if (job->format->prescan && block->text.length) {
+    pass->reading_blocks--;
+    if (!is_plain)
+        pass->read_offset += block->text.length;
+    pass->stream_state = block->stream_state;
+    if (block->stream_state == STREAM_ENDED && pass->state == PASS_READING)
+        pass->state = PASS_ENDING;
+    if (pass->format->prescan && block->text.length) {
         pthread_cond_signal(&loader->work_came);
-        pthread_mutex_unlock(&loader->lock);
-        block->prescan = job->format->prescan(&block->text, block->offset);
-        pthread_mutex_lock(&loader->lock);
+        loader_unlock(loader);
+        block->prescan = pass->format->prescan(&block->text, block->offset);
+        loader_lock(loader);
     }
-    job->scanners--;
-    block->ready = true;
+    pass->filling_blocks--;
+    block->state = BLOCK_READY;
 }
 
-static bool can_merge(const struct loader *loader, const struct job *job)
+static bool can_merge(const struct loader *loader, const struct pass *pass)
 {
-    return !job->merging &&
-           (job->drained ? !job->scanners : block_at(loader, job, job->next_merge)->ready);
+    return (pass->state == PASS_READING || pass->state == PASS_ENDING) &&
+           block_at(loader, pass, pass->next_merge)->state == BLOCK_READY;
 }
 
-static void merge_or_finish(struct loader *loader, struct job *job)
+static void merge(struct loader *loader, struct pass *pass)
 {
-    struct block *block = block_at(loader, job, job->next_merge);
-    bool finishing = job->drained;
-    job->has_spare_thread =
-        finishing && loader->jobs.count + loader->queue.count < (size_t)loader->options.threads;
-    job->merging = true;
-    pthread_mutex_unlock(&loader->lock);
-    bool has_ended = finishing && job_finish(loader, job);
-    if (!finishing)
-        job_merge(loader, job, block);
-    pthread_mutex_lock(&loader->lock);
-    if (finishing) {
-        (has_ended || job->entry->is_gone ? retire : park)(loader, job);
-        return;
+    struct block *block = block_at(loader, pass, pass->next_merge);
+    block->state = BLOCK_MERGING;
+    pass->has_spare_thread = false;
+    loader_unlock(loader);
+    bool wants_more = pass_merge(loader, pass, block);
+    loader_lock(loader);
+
+    if (!wants_more || is_gone(pass->entry))
+        pass->state = PASS_DRAINED;
+    pass->bytes_held = draft_sealed_bytes(&pass->reader->draft);
+    block->state = BLOCK_FREE;
+    pass->next_merge++;
+}
+
+static bool can_finish(const struct pass *pass)
+{
+    return pass->state == PASS_DRAINED && !pass->filling_blocks;
+}
+
+static void finish(struct loader *loader, struct pass *pass)
+{
+    pass->state = PASS_FINISHING;
+    pass->has_spare_thread =
+        loader->active.count + loader->queue.count < (size_t)loader->options.threads;
+    loader_unlock(loader);
+    enum pass_outcome outcome = pass_finish(loader, pass);
+    loader_lock(loader);
+
+    if (outcome == PASS_MUST_PARK)
+        park(loader, pass, PASS_PARKED);
+    else
+        retire(loader, pass, outcome);
+}
+
+/* What there is to do. Each pass is the oldest that fits, or NULL. */
+struct choices {
+    struct pass *to_advance; /* by merging or finishing */
+    struct pass *to_read;    /* a silent pipe only if there is no other */
+    bool can_open;
+};
+
+static bool is_memory_tight(const struct loader *loader)
+{
+    uint64_t held = 0;
+    vector_each (pass, &loader->active)
+        held += (*pass)->bytes_held;
+    return held > loader->options.most_per_file / 2;
+}
+
+/* When memory is tight, only the oldest pass that has input goes on reading. */
+static struct choices find_choices(const struct loader *loader)
+{
+    struct choices choices = {0};
+    bool is_tight = is_memory_tight(loader);
+    size_t flowing = 0;
+    vector_each (each, &loader->active) {
+        struct pass *pass = *each;
+        bool must_wait = is_tight && flowing && !is_stalled(pass);
+        flowing += !is_stalled(pass);
+        if (!choices.to_advance && (can_merge(loader, pass) || can_finish(pass)))
+            choices.to_advance = pass;
+        bool is_better = !choices.to_read || is_stalled(choices.to_read);
+        if (is_better && !must_wait && can_read(loader, pass))
+            choices.to_read = pass;
     }
-    job->drained = block->state == STREAM_ENDED || job->cut_too_early || job->entry->is_gone ||
-                   job->reader->is_past_a_limit;
-    job->input_ended |= job->drained;
-    job->bytes_held = draft_sealed_bytes(&job->reader->draft);
-    job->merging = block->ready = false;
-    job->next_merge++;
+    size_t most_flowing = is_tight ? 1 : (size_t)loader->options.threads;
+    choices.can_open = loader->queue.count && flowing < most_flowing;
+    return choices;
 }
 
-/* Finishing what is begun comes first, which keeps few files in memory at once. */
+/* Finishing what is begun comes first, which keeps few files open and in memory at once. */
 static bool do_one_task(struct loader *loader)
 {
-    struct job *to_merge = NULL, *to_read = NULL;
-    size_t flowing = 0;
-    uint64_t held = 0;
-    vector_each (job, &loader->jobs)
-        held += (*job)->bytes_held;
-    bool is_tight = held > loader->options.most_per_file / 2; /* so only the oldest goes on */
-    vector_each (job, &loader->jobs) {
-        bool must_wait = is_tight && flowing && !(*job)->stalled;
-        flowing += !(*job)->stalled;
-        if (!to_merge && can_merge(loader, *job))
-            to_merge = *job;
-        if ((!to_read || to_read->stalled) && !must_wait && can_read(loader, *job))
-            to_read = *job;
-    }
-    bool can_open =
-        loader->queue.count && flowing < (is_tight ? 1 : (size_t)loader->options.threads);
-    bool can_fetch = loader->arguments.waiting && !loader->arguments.running;
-    if (!can_fetch && !to_merge && !to_read && !can_open)
+    struct choices choices = find_choices(loader);
+    bool can_fetch = loader->arguments.state == REQUEST_WAITING;
+    if (!can_fetch && !choices.to_advance && !choices.to_read && !choices.can_open)
         return false;
 
     pthread_cond_signal(&loader->work_came);
     if (can_fetch)
         fetch_arguments(loader);
-    else if (to_merge)
-        merge_or_finish(loader, to_merge);
-    else if (to_read && !(to_read->stalled && can_open))
-        read_and_prescan(loader, to_read);
+    else if (choices.to_advance && can_finish(choices.to_advance))
+        finish(loader, choices.to_advance);
+    else if (choices.to_advance)
+        merge(loader, choices.to_advance);
+    else if (choices.to_read && !(is_stalled(choices.to_read) && choices.can_open))
+        read_and_prescan(loader, choices.to_read);
     else
         open_next(loader);
     return true;
 }
 
-void *work(void *argument)
+void *run_tasks(void *argument)
 {
     struct loader *loader = argument;
     yield_to_the_job();
-    pthread_mutex_lock(&loader->lock);
+    loader_lock(loader);
     while (!loader->cancel) {
         if (do_one_task(loader))
             continue;
@@ -261,8 +316,8 @@ void *work(void *argument)
             loader->has_loaded = true;
             wake_listener(loader);
         }
-        pthread_cond_wait(&loader->work_came, &loader->lock);
+        wait_for_work(loader);
     }
-    pthread_mutex_unlock(&loader->lock);
+    loader_unlock(loader);
     return NULL;
 }

@@ -11,17 +11,12 @@
 #include <sys/inotify.h>
 #include <unistd.h>
 
-#define LIVE_TICK_NS (NS_PER_SECOND / 4)
-#define QUIET_TICK_NS (2 * NS_PER_SECOND)
+enum { LIVE_TICK_MS = 250, QUIET_TICK_MS = 2000, FIRST_SAMPLE_PATIENCE_MS = 50 };
 
 /* A walk waits this many times its own cost, to stay under 1 % of a core. */
-enum {
-    FIRST_SAMPLE_PATIENCE_MS = 50,
-    WALK_PATIENCE = 400,
-    HINTED_WALK_PATIENCE = 20,
-    SIZE_THAT_TELLS_A_FORMAT = 64 << 10
-};
+enum { WALK_PATIENCE = 400, HINTED_WALK_PATIENCE = 20 };
 
+/* Only the watcher's thread touches it. */
 struct watcher {
     struct loader *loader;
     int events; /* -1 without inotify */
@@ -29,7 +24,7 @@ struct watcher {
     uint64_t order;
     int64_t walked_ns, walk_cost_ns;
     bool has_hint, is_sampling;
-    struct ambient *ambient;
+    struct host_samples *samples;
 };
 
 static bool is_older(struct entry *const *a, struct entry *const *b, const void *context)
@@ -46,16 +41,17 @@ DEFINE_SORT(sort_newest_last, struct entry *, is_older)
 static struct entry *entry_at(const struct watcher *self, atom path)
 {
     uint32_t id = map_get(&self->entry_by_path, (struct map_key){.a = path});
-    return id == NO_INDEX || self->loader->entries.items[id]->is_gone
-               ? NULL
-               : self->loader->entries.items[id];
+    if (id == NO_INDEX)
+        return NULL;
+    struct entry *entry = self->loader->entries.items[id];
+    return is_gone(entry) ? NULL : entry;
 }
 
 static struct source *source_for(const struct loader *loader, atom path)
 {
-    return source_create(atom_text(path),
-                         &(struct source_options){.rereadable = loader->options.interactive ||
-                                                                loader->options.rereads_pipes});
+    struct source_options options = {.rereadable = loader->options.interactive ||
+                                                   loader->options.rereads_pipes};
+    return source_create(atom_text(path), &options);
 }
 
 static struct entry *read_afresh(struct watcher *self, struct found_file found,
@@ -72,9 +68,9 @@ static struct entry *read_afresh(struct watcher *self, struct found_file found,
 /* PyTorch writes NAME.tmp, and renames it. */
 static struct entry *adopt_temporary(struct watcher *self, const struct found_file *found)
 {
-    struct entry *entry = self->loader->scans_done
-                              ? entry_at(self, atom_printf("%s.tmp", atom_text(found->path)))
-                              : NULL;
+    if (!self->loader->scans_done)
+        return NULL;
+    struct entry *entry = entry_at(self, atom_printf("%s.tmp", atom_text(found->path)));
     if (!entry || entry->found.inode != found->inode || !entry->format)
         return NULL;
     map_put(&self->entry_by_path, (struct map_key){.a = entry->found.path}, NO_INDEX);
@@ -89,31 +85,36 @@ static struct entry *adopt_temporary(struct watcher *self, const struct found_fi
 static void try_again(struct loader *loader, struct entry *entry, const struct found_file *found)
 {
     bool only_grew = found->inode == entry->found.inode && found->size > entry->found.size;
-    bool was_sure =
-        entry->found.size >= SIZE_THAT_TELLS_A_FORMAT && only_grew && !entry->file.warnings.count;
+    bool was_sure = entry->found.size >= HEAD_SIZE && only_grew && !entry->file.warnings.count;
     entry->found = *found;
     if (was_sure)
         return;
-    source_release(entry->source);
+    vector_push(&loader->chores.sources, entry->source);
     entry->source = source_for(loader, found->path);
-    entry->was_read = false;
+    set_entry_content(entry, CONTENT_UNREAD);
     enqueue(loader, entry);
 }
 
+static bool is_same_version(const struct found_file *a, const struct found_file *b)
+{
+    return a->inode == b->inode && a->size == b->size && a->modified_ns == b->modified_ns &&
+           a->problem == b->problem;
+}
+
+/* Returns the entry that now stands for the file. One that is not idle waits for a later walk. */
 static struct entry *reconcile(struct watcher *self, const struct found_file *found)
 {
-    struct entry *known = entry_at(self, found->path);
-    struct entry *renamed =
-        !known || known->found.inode != found->inode ? adopt_temporary(self, found) : NULL;
-    if (renamed)
-        remove_entry(self->loader, known);
-    struct entry *entry = renamed ? renamed : known;
+    struct entry *entry = entry_at(self, found->path);
+    if (!entry || entry->found.inode != found->inode) {
+        struct entry *renamed = adopt_temporary(self, found);
+        if (renamed) {
+            remove_entry(self->loader, entry);
+            entry = renamed;
+        }
+    }
     if (!entry)
         return read_afresh(self, *found, NULL);
-    bool is_same = found->inode == entry->found.inode && found->size == entry->found.size &&
-                   found->modified_ns == entry->found.modified_ns &&
-                   found->problem == entry->found.problem;
-    if (is_same || found->is_pipe || entry->queued || entry->job || entry->listing)
+    if (is_same_version(found, &entry->found) || found->is_pipe || entry->state != ENTRY_IDLE)
         return entry;
     if (entry->format || entry->file.facts.is_archive)
         return read_afresh(self, *found, entry);
@@ -138,8 +139,7 @@ static void take_in(struct watcher *self, const struct walk *walk)
             reconcile(self, found)->order = ++self->order;
         loader->newest_change_ns = MAX(loader->newest_change_ns, found->modified_ns);
     }
-    for (size_t id = 0; id < loader->entries.count; id++) {
-        struct entry *entry = loader->entries.items[id];
+    each_entry (entry, loader) {
         if (entry->archive)
             entry->order = entry->archive->order;
         else if (entry->order < first_order && !entry->found.is_pipe &&
@@ -152,6 +152,16 @@ static void take_in(struct watcher *self, const struct walk *walk)
     loader->has_folder = walk->folders.count > 0;
 }
 
+static void watch_folder(struct watcher *self, atom folder)
+{
+    struct map_key key = {.a = folder};
+    if (self->events < 0 || map_get(&self->watched_folders, key) != NO_INDEX)
+        return;
+    map_put(&self->watched_folders, key, 0);
+    inotify_add_watch(self->events, atom_text(folder),
+                      IN_CREATE | IN_MOVE | IN_DELETE | IN_CLOSE_WRITE);
+}
+
 static void walk_paths(struct watcher *self)
 {
     struct loader *loader = self->loader;
@@ -159,69 +169,92 @@ static void walk_paths(struct watcher *self)
     int64_t began = monotonic_ns();
     for (size_t i = 0; i < loader->options.path_count; i++)
         walk_add(&walk, loader->options.paths[i]);
-    vector_each (folder, &walk.folders) {
-        if (self->events >= 0 &&
-            map_get_or_put(&self->watched_folders, (struct map_key){.a = *folder}, self->order) ==
-                (uint32_t)self->order)
-            inotify_add_watch(self->events, atom_text(*folder),
-                              IN_CREATE | IN_MOVE | IN_DELETE | IN_CLOSE_WRITE);
-    }
+    vector_each (folder, &walk.folders)
+        watch_folder(self, *folder);
     self->walk_cost_ns = monotonic_ns() - began;
-    pthread_mutex_lock(&loader->lock);
+    loader_lock(loader);
     if (!loader->cancel)
         take_in(self, &walk);
-    pthread_mutex_unlock(&loader->lock);
+    loader_unlock(loader);
     walk_free(&walk);
     self->walked_ns = monotonic_ns();
     self->has_hint = false;
 }
 
-/* Only this thread wakes or removes a parked job, so it stays while the lock is let go. */
+static void resume(struct loader *loader, struct entry *entry)
+{
+    entry->pass->state = PASS_DUE;
+    enqueue(loader, entry);
+}
+
+enum news { NO_NEWS, FILE_GREW, FILE_DIFFERS, FILE_IS_MISSING };
+
+/* It lets go of the lock, so the entry may have changed when it returns. */
+static enum news ask_the_disk(struct loader *loader, const struct entry *entry)
+{
+    struct source *source = source_retain(entry->pass->source);
+    const char *path = atom_text(entry->found.path);
+    enum news news = NO_NEWS;
+    loader_unlock(loader);
+    enum source_change change = source_check(source);
+    if (change == SOURCE_REPLACED)
+        news = access(path, F_OK) == 0 ? FILE_DIFFERS : FILE_IS_MISSING;
+    else if (change == SOURCE_GREW)
+        news = FILE_GREW;
+    source_release(source);
+    loader_lock(loader);
+    return news;
+}
+
+static bool is_parked_and_current(const struct watcher *self, const struct entry *entry)
+{
+    return entry->state == ENTRY_PARKED && entry == entry_at(self, entry->found.path);
+}
+
 static void check_parked(struct watcher *self, struct entry *entry, bool at_once)
 {
     struct loader *loader = self->loader;
-    struct job *job = entry->job;
-    if (!at_once && monotonic_ns() < job->next_preview_ns)
+    if (!at_once && monotonic_ns() < entry->pass->next_preview_ns)
         return;
-    struct source *source = source_retain(job->source);
-    pthread_mutex_unlock(&loader->lock);
-    enum source_change change = source_check(source);
-    source_release(source);
-    pthread_mutex_lock(&loader->lock);
-    if (entry->job != job || entry != entry_at(self, entry->found.path))
+    enum news news = ask_the_disk(loader, entry);
+    if (!is_parked_and_current(self, entry))
         return;
+
+    struct pass *pass = entry->pass;
     int64_t now = wall_clock_ns();
-    if (change == SOURCE_GREW) {
-        job->changed_ns = loader->newest_change_ns = now;
-        job_resume(loader, job);
-    } else if (change == SOURCE_REPLACED) {
+    bool is_quiet = now - pass->changed_ns > loader->options.quiet_ns;
+    if (news == FILE_DIFFERS || news == FILE_IS_MISSING) {
         /* The next walk tells a rename from a replacement or a removal. */
         self->has_hint = true;
-        if (access(atom_text(entry->found.path), F_OK) == 0)
+        if (news == FILE_DIFFERS)
             read_afresh(self, entry->found, entry);
-    } else if (now - job->changed_ns > loader->options.quiet_ns && !job->is_at_rest) {
-        job->may_park = false;
-        job_resume(loader, job);
+    } else if (news == FILE_GREW) {
+        pass->changed_ns = loader->newest_change_ns = now;
+        resume(loader, entry);
+    } else if (is_quiet && pass->ending != END_BY_RESTING) {
+        pass->ending = END_BY_FINISHING;
+        resume(loader, entry);
     }
 }
 
 static void scan(struct watcher *self)
 {
     struct loader *loader = self->loader;
-    pthread_mutex_lock(&loader->lock);
+    loader_lock(loader);
     uint64_t asked = loader->scans_asked;
     bool was_asked = asked > loader->scans_done;
-    pthread_mutex_unlock(&loader->lock);
+    loader_unlock(loader);
     int64_t patience = self->walk_cost_ns * (self->has_hint ? HINTED_WALK_PATIENCE : WALK_PATIENCE);
     if (was_asked || monotonic_ns() - self->walked_ns > patience)
         walk_paths(self);
     if (loader->options.follows)
-        self->is_sampling = ambient_tick(loader, &self->ambient);
+        self->is_sampling = host_samples_tick(loader, &self->samples);
 
-    pthread_mutex_lock(&loader->lock);
+    loader_lock(loader);
+    /* By index, since the list can move while check_parked has let go of the lock. */
     for (size_t id = 0; id < loader->entries.count; id++) {
         struct entry *entry = loader->entries.items[id];
-        if (entry->job && entry->job->is_parked)
+        if (is_parked_and_current(self, entry))
             check_parked(self, entry, was_asked);
     }
     loader->scans_done = asked;
@@ -229,7 +262,7 @@ static void scan(struct watcher *self)
         announce_change(loader);
         pthread_cond_broadcast(&loader->work_came);
     }
-    pthread_mutex_unlock(&loader->lock);
+    loader_unlock(loader);
 }
 
 /* After a hint it sleeps out the tick, so that a storm of events costs no more than one. */
@@ -237,12 +270,15 @@ static void rest(struct watcher *self)
 {
     struct loader *loader = self->loader;
     char ignored[4096];
-    pthread_mutex_lock(&loader->lock);
+    loader_lock(loader);
     bool is_live = self->has_hint || self->is_sampling || !loader->has_loaded ||
                    wall_clock_ns() - loader->newest_change_ns < loader->options.quiet_ns;
-    pthread_mutex_unlock(&loader->lock);
+    loader_unlock(loader);
     struct pollfd waiting[] = {{loader->watcher_pipe[0], POLLIN, 0}, {self->events, POLLIN, 0}};
-    poll(waiting, is_live ? 1 : 2, (int)((is_live ? LIVE_TICK_NS : QUIET_TICK_NS) / 1000000));
+    if (is_live)
+        poll(waiting, 1, LIVE_TICK_MS);
+    else
+        poll(waiting, 2, QUIET_TICK_MS);
     while (self->events >= 0 && read(self->events, ignored, sizeof ignored) > 0)
         self->has_hint = true;
     while (read(loader->watcher_pipe[0], ignored, sizeof ignored) > 0)
@@ -252,16 +288,19 @@ static void rest(struct watcher *self)
 void *watch(void *argument)
 {
     struct loader *loader = argument;
-    struct watcher self = {loader,
-                           loader->options.follows ? inotify_init1(IN_NONBLOCK | IN_CLOEXEC) : -1};
+    struct watcher self = {loader, .events = -1};
+    if (loader->options.follows)
+        self.events = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
     scan(&self);
     if (loader->options.follows)
         loader_wait(loader, FIRST_SAMPLE_PATIENCE_MS);
-    for (; loader->options.follows && !loader->cancel; rest(&self))
+    while (loader->options.follows && !loader->cancel) {
         scan(&self);
+        rest(&self);
+    }
     if (self.events >= 0)
         close(self.events);
-    ambient_destroy(self.ambient);
+    host_samples_destroy(self.samples);
     map_free(&self.watched_folders);
     map_free(&self.entry_by_path);
     return NULL;

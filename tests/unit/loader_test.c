@@ -4,6 +4,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <semaphore.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -163,4 +164,48 @@ TEST(a_large_file_is_sealed_alike_on_one_thread_and_on_two)
     const struct run *alone = load_with("trace", (struct loader_options){.threads = 1});
     assert_true(alone->parts.items[0].detail->count >= 1 << 15);
     check_same_slices(alone, load_with("trace", (struct loader_options){.threads = 2}));
+}
+
+/* A disk that does not answer until the test lets it, or until the test has plainly hung. */
+static struct {
+    sem_t was_asked, may_answer;
+    atomic_bool is_slow, has_given_up;
+} disk;
+
+static bool wait_for(sem_t *event)
+{
+    return sem_timedwait(event, &(struct timespec){time(NULL) + 30, 0}) == 0;
+}
+
+/* Stands in for the C library's, in the whole test program. */
+int access(const char *name, int type)
+{
+    if (atomic_exchange(&disk.is_slow, false)) {
+        sem_post(&disk.was_asked);
+        disk.has_given_up = !wait_for(&disk.may_answer);
+    }
+    return faccessat(AT_FDCWD, name, type, 0);
+}
+
+TEST(a_slow_disk_does_not_hold_up_a_snapshot)
+{
+    static const char *const path = "trace";
+    write_json_file(path, "[{'ph':'X','name':'a','ts':1,'dur':1},");
+    struct loader_options options = {&path, 1, .sampling = SAMPLE_NEVER, .follows = true};
+    struct loader *loader = until_test_ends(loader_start(&options), stop_loader);
+    assert_true(loader_wait(loader, 60000));
+    sem_init(&disk.was_asked, 0, 0);
+    sem_init(&disk.may_answer, 0, 0);
+    disk.is_slow = true;
+    assert_int_equal(truncate(path, 1), 0);
+    loader_look_again(loader);
+    assert_true(wait_for(&disk.was_asked));
+
+    struct run *run = loader_snapshot(loader);
+    uint64_t slice_count = run->slice_count;
+    run_destroy(run);
+    sem_post(&disk.may_answer);
+    assert_true(loader_wait(loader, 60000));
+    assert_false(disk.has_given_up);
+    assert_int_equal(slice_count, 1);
 }

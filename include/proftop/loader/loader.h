@@ -1,4 +1,5 @@
-/* Reads a run on worker threads. No call but loader_wait and loader_stop waits for a disk. */
+/* Reads a run on threads of its own. Any thread may call these functions. Only loader_wait,
+ * loader_stop, loader_snapshot_whole and loader_each_arguments wait for a disk. */
 #pragma once
 
 #include <proftop/formats/format.h>
@@ -40,7 +41,9 @@ struct load_progress {
 
 struct loader;
 
+/* Returns at once. The paths must last until loader_stop. */
 struct loader *loader_start(const struct loader_options *options);
+/* Abandons what is unread, and frees the loader. Its snapshots stay good. */
 void loader_stop(struct loader *loader);
 
 struct load_progress loader_progress(struct loader *loader);
@@ -50,7 +53,9 @@ int loader_wake_descriptor(const struct loader *loader);
 bool loader_wait(struct loader *loader, int timeout_ms);
 /* When following, polls now and is busy until that is done. */
 void loader_look_again(struct loader *loader);
+/* Takes effect with a poll, which it starts. */
 void loader_set_sampling(struct loader *loader, enum sampling sampling);
+/* All that has been read so far. The caller destroys it. */
 struct run *loader_snapshot(struct loader *loader);
 
 /* Says what is being looked at, so that slices dropped for the memory budget are read again.

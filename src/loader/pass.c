@@ -1,0 +1,302 @@
+/* How a pass turns blocks into what snapshots show: previews on the way, and segments at the end.
+ */
+#include "loading.h"
+
+#include <proftop/base/stopwatch.h>
+
+enum {
+    FEWEST_SLICES_TO_CUT = 4096,
+    FEWEST_POINTS_TO_CUT = 32768,
+    MOST_SLICES_TO_PREVIEW = 192 << 10, /* a preview is a copy, and stays until the file ends */
+    PREVIEW_COST_SHARE = 10,
+};
+
+/* How far the pass has come when it shows a preview. */
+enum preview_moment { WHILE_FLOWING, WHILE_STALLED, BEFORE_PARKING };
+
+static void empty_ring(const struct loader *loader, struct pass *pass)
+{
+    for (struct block *block = pass->ring; block < pass->ring + loader->ring_size; block++) {
+        if (block->prescan)
+            pass->format->free_prescan(block->prescan);
+        buffer_free(&block->text);
+        *block = (struct block){.state = BLOCK_FREE};
+    }
+}
+
+void pass_destroy(const struct loader *loader, struct pass *pass)
+{
+    assert(!holds_lock(loader));
+    empty_ring(loader, pass);
+    if (pass->reader)
+        pass->format->destroy(pass->reader);
+    vector_each (sealed, &pass->segments)
+        sealed_release(*sealed);
+    vector_free(&pass->segments);
+    vector_free(&pass->sealing_warnings);
+    stream_close(pass->stream);
+    source_release(pass->source);
+    free(pass->ring);
+    free(pass);
+}
+
+void pass_give_up(struct loader *loader, const struct pass *pass, atom reason, bool worth_a_warning)
+{
+    struct entry *entry = pass->entry;
+    loader_lock(loader);
+    if (pass->purpose != FOR_RELOAD) {
+        publish_skipped(loader, entry, reason, worth_a_warning);
+    } else if (!is_gone(entry)) {
+        atom message = atom_printf("slices dropped to save memory cannot be read again: %s",
+                                   atom_text(reason));
+        set_entry_content(entry, CONTENT_CANNOT_RELOAD);
+        warn(&entry->file.warnings, NO_OFFSET, atom_text(message));
+    }
+    loader_unlock(loader);
+}
+
+static struct sealed seal(const struct pass *pass, struct draft *draft, warning_list *warnings)
+{
+    draft->has_spare_thread = pass->has_spare_thread;
+    if (pass->format->describe)
+        pass->format->describe(pass->reader, draft);
+    return seal_within_budget(pass, draft, warnings);
+}
+
+static void seal_for_good(struct pass *pass, struct draft *draft)
+{
+    vector_push(&pass->segments, seal(pass, draft, &pass->sealing_warnings));
+}
+
+static void seal_closed_drafts(struct pass *pass)
+{
+    vector_each (draft, &pass->reader->closed)
+        seal_for_good(pass, draft);
+    pass->reader->closed.count = 0;
+}
+
+/* What is missing from a file that has not ended is no damage yet, so this gives no warnings. */
+static struct sealed seal_a_copy(const struct pass *pass)
+{
+    struct draft copy;
+    warning_list ignored = {0};
+    draft_copy(&copy, &pass->reader->draft);
+    struct sealed sealed = seal(pass, &copy, &ignored);
+    vector_free(&ignored);
+    return sealed;
+}
+
+/* Seals for good what lies before the last quiet moment, so that later previews stay small. Many
+ * tracers write a slice when it ends, so the cut keeps back by twice the longest so far. */
+static bool try_to_cut(struct pass *pass, struct sealed preview)
+{
+    struct draft *draft = &pass->reader->draft;
+    if (pass->cut_margin_ns >= TIME_LIMIT || pass->keeping == KEEP_OUTLINE ||
+        preview.detail->count < FEWEST_SLICES_TO_CUT || !draft_can_split(draft))
+        return false;
+    for (size_t op = 0; op < preview.segment->ops.count; op++) {
+        int64_t longest_ns = MIN(preview.segment->totals[op].max_ns, TIME_LIMIT / 4);
+        pass->cut_margin_ns = MAX(pass->cut_margin_ns, 2 * longest_ns);
+    }
+    int64_t latest = MAX(draft->times.to - pass->cut_margin_ns, -TIME_LIMIT);
+    int64_t time = detail_last_quiet_time(preview.detail, latest);
+    if (time - draft->times.from <= span_length(draft->times) / 2)
+        return false;
+
+    struct draft earlier;
+    draft_split(draft, time, &earlier);
+    pass->cut = time;
+    seal_for_good(pass, &earlier);
+    return true;
+}
+
+static bool cut_came_too_early(const struct pass *pass)
+{
+    const struct draft *draft = &pass->reader->draft;
+    return pass->cut != -TIME_LIMIT && (draft->times.from < pass->cut || !draft_can_split(draft));
+}
+
+static enum pass_outcome start_over_with_wider_margin(struct pass *pass)
+{
+    const struct draft *draft = &pass->reader->draft;
+    int64_t lateness_ns = MAX(span_length(draft->times), pass->cut_margin_ns);
+    if (draft_can_split(draft))
+        pass->cut_margin_ns = 2 * MIN(lateness_ns, TIME_LIMIT / 2);
+    else
+        pass->cut_margin_ns = TIME_LIMIT;
+    return PASS_MUST_START_OVER;
+}
+
+static bool holds_nothing(const struct segment *segment)
+{
+    return span_is_empty(segment->extent) && span_is_empty(segment->series_extent) &&
+           segment->restart_step == NO_RESTART;
+}
+
+/* Takes over `last`. */
+static struct run_file file_so_far(const struct pass *pass, struct sealed last)
+{
+    struct run_file file = {
+        .status = FILE_PENDING, .facts = pass->reader->facts, .reason = pass->reader->loss};
+    vector_each (sealed, &pass->segments)
+        vector_push(&file.segments, sealed_retain(*sealed));
+    if (holds_nothing(last.segment))
+        sealed_release(last);
+    else
+        vector_push(&file.segments, last);
+    warnings_add_all(&file.warnings, &pass->reader->warnings);
+    warnings_add_all(&file.warnings, &pass->sealing_warnings);
+    note_oversize(pass, &file);
+    return file;
+}
+
+static void publish_with_notes(struct loader *loader, const struct pass *pass, struct run_file file)
+{
+    const struct buffer *notes = &pass->reader->argument_notes;
+    struct buffer *shared = &pass->entry->argument_notes;
+    loader_lock(loader);
+    if (notes->length > shared->length && !is_gone(pass->entry))
+        buffer_append(shared, notes->data + shared->length, notes->length - shared->length);
+    publish(loader, pass->entry, file);
+    loader_unlock(loader);
+}
+
+static void settle_status(struct run_file *file, const char *if_empty)
+{
+    if (file->segments.count) {
+        file->status = file->reason ? FILE_PARTIAL : FILE_READ;
+        return;
+    }
+    file->status = FILE_SKIPPED;
+    if (!file->reason)
+        file->reason = atom_from(if_empty);
+}
+
+static void show_preview(struct loader *loader, struct pass *pass, enum preview_moment moment)
+{
+    struct reader *reader = pass->reader;
+    int64_t began = monotonic_ns();
+    if (draft_series_size(&reader->draft) >= FEWEST_POINTS_TO_CUT) {
+        struct draft series;
+        draft_take_series(&reader->draft, &series);
+        seal_for_good(pass, &series);
+    }
+    struct sealed preview = seal_a_copy(pass);
+    if (moment != WHILE_FLOWING && try_to_cut(pass, preview)) {
+        sealed_release(preview);
+        began = monotonic_ns();
+        preview = seal_a_copy(pass);
+    }
+    struct run_file file = file_so_far(pass, preview);
+    file.is_growing = true;
+    if (!file.segments.count)
+        file.warnings.count = 0;
+    if (moment == BEFORE_PARKING)
+        settle_status(&file, reader->refusal ? atom_text(reader->refusal)
+                                             : "it holds nothing to show yet");
+    publish_with_notes(loader, pass, file);
+
+    int64_t least_delay_ns = moment == BEFORE_PARKING ? 0 : PREVIEW_DELAY_NS;
+    int64_t cost_ns = monotonic_ns() - began;
+    pass->next_preview_ns = began + MAX(least_delay_ns, cost_ns * PREVIEW_COST_SHARE);
+    pass->previewed_bytes = pass->merged_bytes;
+}
+
+static bool preview_is_due(const struct loader *loader, const struct pass *pass,
+                           enum preview_moment moment)
+{
+    size_t count = pass->reader->draft.count + pass->reader->draft.edges.count;
+    if (!loader->options.interactive || pass->purpose != FOR_FIRST_SIGHT ||
+        pass->merged_bytes == pass->previewed_bytes)
+        return false;
+    if (moment == WHILE_FLOWING && count > MOST_SLICES_TO_PREVIEW)
+        return false;
+    if (monotonic_ns() >= pass->next_preview_ns)
+        return true;
+    /* A large file shows its beginning as soon as a preview's worth of it is read. */
+    return !pass->previewed_bytes && count > MOST_SLICES_TO_PREVIEW * 2 / 3 &&
+           source_progress(pass->source) < pass->found.size / 3;
+}
+
+bool pass_merge(struct loader *loader, struct pass *pass, struct block *block)
+{
+    assert(!holds_lock(loader) && block->offset == pass->merged_bytes);
+    pass->format->feed(pass->reader, &block->text, block->prescan);
+    if (block->prescan)
+        pass->format->free_prescan(block->prescan);
+    block->prescan = NULL;
+    pass->merged_bytes += block->text.length;
+    pass->problem = block->problem;
+    if (!reader_check_limits(pass->reader, false))
+        return false;
+    seal_closed_drafts(pass);
+    keep_within_budget(loader, pass);
+    if (cut_came_too_early(pass) || block->stream_state == STREAM_ENDED)
+        return false;
+
+    enum preview_moment moment =
+        block->stream_state == STREAM_STALLED ? WHILE_STALLED : WHILE_FLOWING;
+    if (preview_is_due(loader, pass, moment))
+        show_preview(loader, pass, moment);
+    return true;
+}
+
+/* A file that says that it is whole needs no following. */
+static bool may_grow(const struct pass *pass)
+{
+    return pass->ending != END_BY_FINISHING &&
+           (pass->problem || pass->format->place(pass->reader) != AFTER_THE_END);
+}
+
+static void prepare_to_park(struct loader *loader, struct pass *pass)
+{
+    const struct draft *draft = &pass->reader->draft;
+    bool has_only_whole_series = pass->format->place(pass->reader) == BETWEEN_RECORDS &&
+                                 !pass->problem && !draft_has_timeline(draft) &&
+                                 draft_series_size(draft);
+    pass->ending = has_only_whole_series ? END_BY_RESTING : END_BY_PARKING;
+    show_preview(loader, pass, BEFORE_PARKING);
+    empty_ring(loader, pass);
+}
+
+static void publish_for_good(struct loader *loader, struct pass *pass)
+{
+    struct reader *reader = pass->reader;
+    seal_closed_drafts(pass);
+    struct run_file file = file_so_far(pass, seal(pass, &reader->draft, &pass->sealing_warnings));
+    if (pass->problem) {
+        file.reason = pass->problem;
+        warn(&file.warnings, NO_OFFSET, atom_text(pass->problem));
+    }
+    settle_status(&file, "it holds nothing to show");
+    publish_with_notes(loader, pass, file);
+}
+
+enum pass_outcome pass_finish(struct loader *loader, struct pass *pass)
+{
+    assert(!holds_lock(loader));
+    struct reader *reader = pass->reader;
+    if (reader->is_past_a_limit) {
+        pass_give_up(loader, pass, reader->refusal, true);
+        return PASS_IS_DONE;
+    }
+    if (cut_came_too_early(pass))
+        return start_over_with_wider_margin(pass);
+    if (may_grow(pass)) {
+        prepare_to_park(loader, pass);
+        return PASS_MUST_PARK;
+    }
+
+    pass->format->finish(reader);
+    if (cut_came_too_early(pass))
+        return start_over_with_wider_margin(pass);
+    if (!reader_check_limits(reader, true))
+        pass_give_up(loader, pass, reader->refusal, true);
+    else if (reader->refusal && pass->problem)
+        pass_give_up(loader, pass, pass->problem, true);
+    else if (reader->refusal)
+        pass_give_up(loader, pass, reader->refusal, !pass->format->is_often_mistaken);
+    else
+        publish_for_good(loader, pass);
+    return PASS_IS_DONE;
+}
