@@ -19,7 +19,7 @@ static const char CHANGED[] = "the file has changed since it was read";
 struct raw {
     struct stream stream;
     struct origin *origin;
-    int file;
+    int file; /* -1 for a pipe, and while suspended */
     uint64_t offset;
     bool leading;
 };
@@ -198,6 +198,38 @@ struct stream *origin_open(struct origin *origin, uint64_t offset, bool leading,
     struct raw *raw = allocate(1, sizeof *raw);
     *raw = (struct raw){{.pull = pull_raw, .destroy = destroy_raw}, origin, file, offset, leading};
     return &raw->stream;
+}
+
+static struct raw *raw_under(struct stream *stream)
+{
+    while (stream->inner)
+        stream = stream->inner;
+    assert(stream->pull == pull_raw);
+    return (struct raw *)stream;
+}
+
+void source_suspend(struct stream *stream)
+{
+    struct raw *raw = raw_under(stream);
+    assert(may_wait_for_disk() && raw->file >= 0);
+    close(raw->file);
+    raw->file = -1;
+}
+
+bool source_resume(struct stream *stream)
+{
+    struct raw *raw = raw_under(stream);
+    struct stat now;
+    enum source_change change;
+    assert(raw->file < 0);
+    pthread_mutex_lock(&raw->origin->lock);
+    int file = open_and_compare(raw->origin, &change, &now);
+    pthread_mutex_unlock(&raw->origin->lock);
+    if (change != SOURCE_REPLACED)
+        raw->file = file;
+    else if (file >= 0)
+        close(file);
+    return raw->file >= 0;
 }
 
 static enum source_change check(struct origin *origin, bool notes_growth, bool *intact)

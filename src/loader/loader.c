@@ -65,8 +65,6 @@ struct loader *loader_start(const struct loader_options *options)
     struct loader *loader = allocate_zeroed(1, sizeof *loader);
     loader->options = *options;
     suit_the_machine(&loader->options);
-    if (options->follows)
-        allow_many_files();
     if (!options->block_size)
         loader->options.block_size = BLOCK_SIZE;
     loader->ring_size = 2 * (size_t)loader->options.threads + 2;

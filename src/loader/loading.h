@@ -209,6 +209,5 @@ void host_samples_destroy(struct host_samples *samples);
 
 /* Fills in the thread count and the memory limits that are 0. */
 void suit_the_machine(struct loader_options *options);
-void allow_many_files(void);
 /* Lowers the calling thread's priority below that of the training job. */
 void yield_to_the_job(void);

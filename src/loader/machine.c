@@ -26,14 +26,6 @@ void suit_the_machine(struct loader_options *options)
     options->max_memory -= options->max_memory / 3;
 }
 
-/* Each file that is followed stays open. */
-void allow_many_files(void)
-{
-    struct rlimit files;
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
-}
-
 /* On Linux, niceness is per thread. */
 void yield_to_the_job(void)
 {

@@ -257,6 +257,8 @@ static void prepare_to_park(struct loader *loader, struct pass *pass)
     pass->ending = has_only_whole_series ? END_BY_RESTING : END_BY_PARKING;
     show_preview(loader, pass, BEFORE_PARKING);
     empty_ring(loader, pass);
+    /* A sweep can have more growing files than a process may have open. */
+    source_suspend(pass->stream);
 }
 
 static void publish_for_good(struct loader *loader, struct pass *pass)

@@ -26,7 +26,7 @@ enum pass_state {
     PASS_ENDING,    /* a block has met the end, and those before it are still merged */
     PASS_DRAINED,   /* no more is merged, but threads may still hold later blocks */
     PASS_FINISHING, /* one thread seals and publishes */
-    PASS_PARKED,    /* at the end of a file that may grow */
+    PASS_PARKED,    /* at the end of a file that may grow, which is closed meanwhile */
     PASS_DUE,       /* parked, with a reason to go on */
 };
 

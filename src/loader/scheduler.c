@@ -134,6 +134,14 @@ static void resume_pass(struct loader *loader, struct pass *pass)
 {
     assert(pass->state == PASS_DUE);
     activate(loader, pass);
+    loader_unlock(loader);
+    bool resumed = source_resume(pass->stream);
+    loader_lock(loader);
+    if (!resumed) {
+        /* The file has just been renamed or replaced. The watcher finds out which. */
+        park(loader, pass, PASS_DUE);
+        return;
+    }
     pass->next_read = pass->next_merge = 0;
     pass->read_offset = pass->merged_bytes;
     pass->state = PASS_READING;

@@ -231,6 +231,8 @@ static void check_parked(struct watcher *self, struct entry *entry, bool at_once
     } else if (news == FILE_GREW) {
         pass->changed_ns = loader->newest_change_ns = now;
         resume(loader, entry);
+    } else if (pass->state == PASS_DUE) {
+        resume(loader, entry);
     } else if (is_quiet && pass->ending != END_BY_RESTING) {
         pass->ending = END_BY_FINISHING;
         resume(loader, entry);

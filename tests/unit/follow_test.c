@@ -5,7 +5,9 @@
 #include <proftop/base/text.h>
 #include <proftop/system/sampler.h>
 
+#include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static struct viewer *follow_with(struct loader_options loading)
@@ -230,4 +232,55 @@ TEST(even_summaries_give_way_to_the_budget_and_come_back)
     assert_true(viewer->run->parts.items[0].segment->is_stub);
     assert_contains(press(viewer, "0"), "(without ");
     assert_contains(line_with(type_line(viewer, ":step:1"), " mm   "), "900 us");
+}
+
+static uint64_t count_points(const struct run *run)
+{
+    uint64_t count = 0;
+    scalar_list scalars = run_scalars(run);
+    vector_each (series, &scalars)
+        count += scalar_figures_in(series, run->extent).count;
+    scalars_free(&scalars);
+    return count;
+}
+
+static uint64_t count_points_now(struct loader *loader)
+{
+    loader_look_again(loader);
+    loader_wait(loader, 120000);
+    struct run *run = loader_snapshot(loader);
+    uint64_t count = count_points(run);
+    run_destroy(run);
+    return count;
+}
+
+/* A hard limit cannot be raised again, so this runs in a child. */
+TEST(more_files_are_followed_than_may_be_open)
+{
+    enum { FILES = 150, MOST_OPEN = 40 };
+    static const char *const path = "run";
+    const struct buffer *log = read_file(only_match("testdata/scalars/eval/*"));
+    size_t half = log->length / 2;
+    write_bytes("half", log->data, half);
+    uint64_t in_half = count_points(load("half"));
+    uint64_t in_whole = count_points(load("testdata/scalars/eval"));
+    assert_in_range(in_half, 1, in_whole - 1);
+    for (int i = 0; i < FILES; i++)
+        write_bytes(text_printf("run/%d/log", i), log->data, half);
+
+    pid_t child = fork();
+    if (child == 0) {
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){MOST_OPEN, MOST_OPEN});
+        struct loader *loader = loader_start(&(struct loader_options){
+            &path, 1, .threads = 2, .sampling = SAMPLE_NEVER, .follows = true});
+        bool is_right = count_points_now(loader) == FILES * in_half;
+        for (int i = 0; is_right && i < FILES; i++)
+            append_bytes(text_printf("run/%d/log", i), log->data + half, log->length - half);
+        is_right = is_right && count_points_now(loader) == FILES * in_whole;
+        loader_stop(loader);
+        _exit(!is_right);
+    }
+    int status;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, 0);
 }

@@ -45,6 +45,12 @@ size_t source_read_plain(struct stream *stream, uint64_t offset, char *out, size
 
 /* Whether a stream that has ended can go on when the file grows. */
 bool source_can_resume(const struct source *source);
+/* Closes the file under such a stream, which must not be read until source_resume succeeds. */
+void source_suspend(struct stream *stream);
+/* Opens the file again. False if it cannot, or if the path now leads to another. */
+bool source_resume(struct stream *stream);
+
+/* False for a pipe whose bytes were not kept, and for members of one. */
 bool source_can_reread(const struct source *source);
 /* Bytes taken from the disk or pipe since source_open. */
 uint64_t source_progress(const struct source *source);
