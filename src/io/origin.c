@@ -24,9 +24,12 @@ struct raw {
     bool leading;
 };
 
-void origin_init(struct origin *origin, const char *path, bool keeps_pipe)
+void origin_init(struct origin *origin, const char *path, const struct source_options *options)
 {
-    *origin = (struct origin){.path = atom_from(path), .keeps_pipe = keeps_pipe, .pipe = -1};
+    *origin = (struct origin){.path = atom_from(path),
+                              .keeps_pipe = options->rereadable,
+                              .pipe = -1,
+                              .watches_holes = options->watches_holes};
     pthread_mutex_init(&origin->lock, NULL);
 }
 
@@ -74,6 +77,32 @@ static size_t read_pipe(struct raw *raw, char *out, size_t size)
     return got < 0 ? 0 : (size_t)got;
 }
 
+/* Text has none, and memchr is quick to find that. */
+static uint64_t count_nuls(const char *bytes, size_t length)
+{
+    enum { STRIDE = 64 }; /* a loop of fixed length becomes vector code */
+    const char *at = memchr(bytes, 0, length), *end = bytes + length;
+    uint64_t count = 0;
+    if (!at)
+        return 0;
+    for (; end - at >= STRIDE; at += STRIDE) {
+        uint8_t in_stride = 0;
+        for (int i = 0; i < STRIDE; i++)
+            in_stride = (uint8_t)(in_stride + (at[i] == 0));
+        count += in_stride;
+    }
+    for (; at < end; at++)
+        count += *at == 0;
+    return count;
+}
+
+static void note_progress(struct origin *origin, const char *bytes, size_t length)
+{
+    origin->progress += length;
+    if (origin->watches_holes)
+        origin->nul_count += count_nuls(bytes, length);
+}
+
 static size_t pull_raw(struct stream *stream, char *out, size_t size)
 {
     struct raw *raw = (struct raw *)stream;
@@ -83,7 +112,7 @@ static size_t pull_raw(struct stream *stream, char *out, size_t size)
         stream->state = STREAM_ENDED;
     raw->offset += got;
     if (raw->leading)
-        raw->origin->progress += got;
+        note_progress(raw->origin, out, got);
     return got;
 }
 
@@ -101,7 +130,7 @@ size_t source_read_plain(struct stream *stream, uint64_t offset, char *out, size
 {
     struct raw *raw = (struct raw *)stream;
     size_t got = read_file(raw->file, offset, out, size, problem);
-    raw->origin->progress += got;
+    note_progress(raw->origin, out, got);
     return got;
 }
 
@@ -193,8 +222,10 @@ struct stream *origin_open(struct origin *origin, uint64_t offset, bool leading,
     pthread_mutex_unlock(&origin->lock);
     if (!opened)
         return NULL;
-    if (leading)
+    if (leading) {
         origin->progress = 0;
+        origin->nul_count = 0;
+    }
     struct raw *raw = allocate(1, sizeof *raw);
     *raw = (struct raw){{.pull = pull_raw, .destroy = destroy_raw}, origin, file, offset, leading};
     return &raw->stream;
@@ -216,19 +247,25 @@ void source_suspend(struct stream *stream)
     raw->file = -1;
 }
 
+/* Returns -1 otherwise. */
+static int open_unless_replaced(struct origin *origin)
+{
+    struct stat now;
+    enum source_change change;
+    pthread_mutex_lock(&origin->lock);
+    int file = open_and_compare(origin, &change, &now);
+    pthread_mutex_unlock(&origin->lock);
+    if (file < 0 || change != SOURCE_REPLACED)
+        return file;
+    close(file);
+    return -1;
+}
+
 bool source_resume(struct stream *stream)
 {
     struct raw *raw = raw_under(stream);
-    struct stat now;
-    enum source_change change;
     assert(raw->file < 0);
-    pthread_mutex_lock(&raw->origin->lock);
-    int file = open_and_compare(raw->origin, &change, &now);
-    pthread_mutex_unlock(&raw->origin->lock);
-    if (change != SOURCE_REPLACED)
-        raw->file = file;
-    else if (file >= 0)
-        close(file);
+    raw->file = open_unless_replaced(raw->origin);
     return raw->file >= 0;
 }
 
@@ -253,6 +290,27 @@ enum source_change origin_check(struct origin *origin)
 {
     bool intact;
     return check(origin, true, &intact);
+}
+
+/* A count, unlike a checksum, can be kept by threads that read their blocks in any order. */
+bool origin_was_filled_in(struct origin *origin, const atomic_bool *cancel)
+{
+    enum { STRIDE = 1 << 16 };
+    uint64_t offset = 0, end = origin->progress;
+    uint64_t nuls_then = origin->nul_count, nuls_now = 0;
+    if (!nuls_then)
+        return false;
+    int file = open_unless_replaced(origin);
+    if (file < 0)
+        return false;
+    char *bytes = allocate(STRIDE, 1);
+    for (size_t got = STRIDE; got && offset < end && !*cancel; offset += got) {
+        got = read_file(file, offset, bytes, MIN(end - offset, (uint64_t)STRIDE), &(atom){NO_ATOM});
+        nuls_now += count_nuls(bytes, got);
+    }
+    free(bytes);
+    close(file);
+    return offset == end && nuls_now != nuls_then;
 }
 
 bool origin_is_intact(struct origin *origin, struct error *error)

@@ -17,12 +17,17 @@ struct origin {
     int pipe; /* -1 for a file */
     struct spool *spool;
     atomic_uint_least64_t progress;
+
+    bool watches_holes;
+    atomic_uint_least64_t nul_count; /* among the first `progress` bytes, if it does */
 };
 
-void origin_init(struct origin *origin, const char *path, bool keeps_pipe);
+void origin_init(struct origin *origin, const char *path, const struct source_options *options);
 void origin_free(struct origin *origin);
 /* The leading stream is the one that takes new bytes from a pipe and counts progress. */
 struct stream *origin_open(struct origin *origin, uint64_t offset, bool leading,
                            struct error *error);
+/* These are as their namesakes in source.h. */
 enum source_change origin_check(struct origin *origin);
+bool origin_was_filled_in(struct origin *origin, const atomic_bool *cancel);
 bool origin_is_intact(struct origin *origin, struct error *error);

@@ -32,7 +32,7 @@ struct source *source_create(const char *path, const struct source_options *opti
     uint64_t spacing =
         options->checkpoint_spacing ? options->checkpoint_spacing : CHECKPOINT_SPACING;
     source->references = 1;
-    origin_init(&source->origin, path, options->rereadable);
+    origin_init(&source->origin, path, options);
     gzip_index_init(&source->outer_gzip, inflater, options->rereadable ? spacing : 0);
     gzip_index_init(&source->inner_gzip, inflater, 0);
     return source;
@@ -203,6 +203,11 @@ struct stream *source_reopen_at(struct source *source, uint64_t offset, const at
 enum source_change source_check(struct source *source)
 {
     return origin_check(&source->origin);
+}
+
+bool source_was_filled_in(struct source *source, const atomic_bool *cancel)
+{
+    return origin_was_filled_in(&source->origin, cancel);
 }
 
 bool source_is_intact(struct source *source, struct error *error)

@@ -85,6 +85,7 @@ struct pass {
     enum stream_state stream_state;     /* after the latest read */
     uint64_t bytes_held;                /* by its draft, as of the last merge */
     int64_t changed_ns;                 /* when the file last grew, by the wall clock */
+    int64_t holes_checked_ns, holes_check_cost_ns; /* the first is by the wall clock too */
 
     /* Owned by the thread that is opening, merging or finishing, and by the lock while parked. */
     enum pass_ending ending;

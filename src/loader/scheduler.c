@@ -3,6 +3,8 @@
 
 #include <proftop/base/stopwatch.h>
 
+#include <string.h>
+
 static bool is_stalled(const struct pass *pass)
 {
     return pass->stream_state == STREAM_STALLED;
@@ -109,6 +111,13 @@ static struct pass *pass_create(const struct loader *loader, struct entry *entry
     return pass;
 }
 
+/* No format starts with this many NUL bytes. */
+static bool starts_with_hole(const struct buffer *head)
+{
+    static const char nuls[8];
+    return head->length >= sizeof nuls && memcmp(head->data, nuls, sizeof nuls) == 0;
+}
+
 static void begin_pass(struct loader *loader, struct entry *entry)
 {
     struct pass *pass = entry->pass = pass_create(loader, entry);
@@ -116,13 +125,15 @@ static void begin_pass(struct loader *loader, struct entry *entry)
         set_entry_content(entry, CONTENT_READ);
     activate(loader, pass);
     loader_unlock(loader);
+    struct block *head = &pass->ring[0];
     bool opened = pass_open(loader, pass);
+    bool has_hole = !opened && starts_with_hole(&head->text);
     loader_lock(loader);
     if (!opened) {
+        entry->head_has_hole = has_hole;
         retire(loader, pass, PASS_IS_DONE);
         return;
     }
-    struct block *head = &pass->ring[0];
     head->state = BLOCK_READY;
     entry->format = pass->format;
     pass->next_read = 1;

@@ -16,6 +16,12 @@ enum { LIVE_TICK_MS = 250, QUIET_TICK_MS = 2000, FIRST_SAMPLE_PATIENCE_MS = 50 }
 /* A walk waits this many times its own cost, to stay under 1 % of a core. */
 enum { WALK_PATIENCE = 400, HINTED_WALK_PATIENCE = 20 };
 
+/* The same for reading a damaged file again, to see whether its holes have been filled. */
+enum { HOLE_PATIENCE = 100 };
+
+/* Writes that are closer together than this may leave the same time on a file. */
+#define TIME_STAMP_GRAIN_NS (2 * NS_PER_SECOND)
+
 /* Only the watcher's thread touches it. */
 struct watcher {
     struct loader *loader;
@@ -50,7 +56,8 @@ static struct entry *entry_at(const struct watcher *self, atom path)
 static struct source *source_for(const struct loader *loader, atom path)
 {
     struct source_options options = {.rereadable = loader->options.interactive ||
-                                                   loader->options.rereads_pipes};
+                                                   loader->options.rereads_pipes,
+                                     .watches_holes = loader->options.follows};
     return source_create(atom_text(path), &options);
 }
 
@@ -85,7 +92,8 @@ static struct entry *adopt_temporary(struct watcher *self, const struct found_fi
 static void try_again(struct loader *loader, struct entry *entry, const struct found_file *found)
 {
     bool only_grew = found->inode == entry->found.inode && found->size > entry->found.size;
-    bool was_sure = entry->found.size >= HEAD_SIZE && only_grew && !entry->file.warnings.count;
+    bool was_sure = entry->found.size >= HEAD_SIZE && only_grew && !entry->file.warnings.count &&
+                    !entry->head_has_hole;
     entry->found = *found;
     if (was_sure)
         return;
@@ -187,9 +195,9 @@ static void resume(struct loader *loader, struct entry *entry)
     enqueue(loader, entry);
 }
 
-enum news { NO_NEWS, FILE_GREW, FILE_DIFFERS, FILE_IS_MISSING };
+enum news { NO_NEWS, FILE_WAS_TOUCHED, FILE_GREW, FILE_DIFFERS, FILE_IS_MISSING };
 
-/* It lets go of the lock, so the entry may have changed when it returns. */
+/* These two let go of the lock, so the entry may have changed when they return. */
 static enum news ask_the_disk(struct loader *loader, const struct entry *entry)
 {
     struct source *source = source_retain(entry->pass->source);
@@ -201,9 +209,38 @@ static enum news ask_the_disk(struct loader *loader, const struct entry *entry)
         news = access(path, F_OK) == 0 ? FILE_DIFFERS : FILE_IS_MISSING;
     else if (change == SOURCE_GREW)
         news = FILE_GREW;
+    else if (change == SOURCE_TOUCHED)
+        news = FILE_WAS_TOUCHED;
     source_release(source);
     loader_lock(loader);
     return news;
+}
+
+static bool were_holes_filled(struct loader *loader, const struct entry *entry)
+{
+    struct source *source = source_retain(entry->pass->source);
+    int64_t checked_ns = wall_clock_ns(), began = monotonic_ns();
+    loader_unlock(loader);
+    bool were_filled = source_was_filled_in(source, &loader->cancel);
+    source_release(source);
+    loader_lock(loader);
+    if (entry->state == ENTRY_PARKED) {
+        entry->pass->holes_checked_ns = checked_ns;
+        entry->pass->holes_check_cost_ns = monotonic_ns() - began;
+    }
+    return were_filled;
+}
+
+/* Over NFS, or in a parallel download, a later part of a file can arrive before an earlier one. The
+ * gap reads as NUL bytes, which a reader takes for damage. */
+static bool hole_check_is_due(const struct pass *pass, enum news news, bool at_once)
+{
+    bool is_damaged = pass->problem || pass->reader->loss || pass->reader->refusal;
+    bool may_have_changed = news == FILE_GREW || news == FILE_WAS_TOUCHED ||
+                            pass->holes_checked_ns < pass->changed_ns + TIME_STAMP_GRAIN_NS;
+    int64_t waited_ns = wall_clock_ns() - pass->holes_checked_ns;
+    return is_damaged && may_have_changed &&
+           (at_once || waited_ns > pass->holes_check_cost_ns * HOLE_PATIENCE);
 }
 
 static bool is_parked_and_current(const struct watcher *self, const struct entry *entry)
@@ -217,6 +254,9 @@ static void check_parked(struct watcher *self, struct entry *entry, bool at_once
     if (!at_once && monotonic_ns() < entry->pass->next_preview_ns)
         return;
     enum news news = ask_the_disk(loader, entry);
+    if (is_parked_and_current(self, entry) && hole_check_is_due(entry->pass, news, at_once) &&
+        were_holes_filled(loader, entry))
+        news = FILE_DIFFERS;
     if (!is_parked_and_current(self, entry))
         return;
 

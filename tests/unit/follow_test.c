@@ -5,6 +5,7 @@
 #include <proftop/base/text.h>
 #include <proftop/system/sampler.h>
 
+#include <fcntl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -283,4 +284,74 @@ TEST(more_files_are_followed_than_may_be_open)
     int status;
     assert_int_equal(waitpid(child, &status, 0), child);
     assert_int_equal(status, 0);
+}
+
+static void write_part(const char *path, const struct buffer *whole, size_t from, size_t to)
+{
+    int file = open(path, O_WRONLY | O_CREAT, 0600);
+    assert_int_equal(pwrite(file, whole->data + from, to - from, (off_t)from), to - from);
+    close(file);
+}
+
+/* The hole lies away from both ends, which are all that tells one file from another. */
+static void check_hole_is_filled(const char *original, bool also_grows)
+{
+    const struct buffer *whole = read_file(original);
+    size_t hole = whole->length / 3, after_hole = hole + 500;
+    size_t end = also_grows ? whole->length * 3 / 4 : whole->length;
+    assert_true(hole > 1024 && after_hole + 1024 < end);
+    struct viewer *viewer = follow();
+    write_part("run/log", whole, 0, hole);
+    write_part("run/log", whole, after_hole, end);
+    look_again(viewer);
+    assert_int_equal(viewer->run->files.items[0].status, FILE_PARTIAL);
+    write_part("run/log", whole, hole, after_hole);
+    write_part("run/log", whole, end, whole->length);
+    look_again(viewer);
+    assert_string_equal(tables_of(viewer->run), tables_of(load(original)));
+    unlink("run/log");
+}
+
+TEST(a_hole_that_is_filled_later_is_read)
+{
+    const char *log = only_match("testdata/scalars/events*.0");
+    check_hole_is_filled(log, false);
+    check_hole_is_filled(log, true);
+
+    struct buffer text = {0};
+    buffer_add(&text, "[");
+    for (int i = 0; i < 500; i++)
+        buffer_printf(&text, "{'ph':'X','name':'a','ts':%d,'dur':1},", 2 * i);
+    write_json_file("trace", until_test_ends(text.data, free));
+    check_hole_is_filled("trace", true);
+}
+
+TEST(a_file_whose_start_arrives_last_is_read)
+{
+    const struct buffer *log = read_file(only_match("testdata/scalars/eval/*"));
+    write_bytes("whole", "", 0);
+    for (int i = 0; i < 400; i++)
+        append_bytes("whole", log->data, log->length);
+    const struct buffer *whole = read_file("whole");
+    struct viewer *viewer = follow();
+    write_part("run/log", whole, 70000, 80000);
+    look_again(viewer);
+    assert_int_equal(count_points(viewer->run), 0);
+    write_part("run/log", whole, 0, whole->length);
+    look_again(viewer);
+    assert_int_equal(count_points(viewer->run), count_points(load("whole")));
+}
+
+TEST(lasting_damage_does_not_have_a_growing_file_read_from_its_start)
+{
+    const struct buffer *whole = read_file(only_match("testdata/scalars/events*.0"));
+    struct viewer *viewer = follow();
+    write_part("run/log", whole, 0, 2000);
+    write_part("run/log", whole, 2500, 5000);
+    look_again(viewer);
+    uint32_t id = viewer->run->files.items[0].id;
+    write_part("run/log", whole, 5000, whole->length);
+    look_again(viewer);
+    assert_int_equal(viewer->run->files.items[0].id, id);
+    assert_string_equal(tables_of(viewer->run), tables_of(load("run")));
 }

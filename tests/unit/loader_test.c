@@ -6,6 +6,7 @@
 #include <poll.h>
 #include <semaphore.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 static void write_random_trace(const char *path, uint64_t seed, int damages, bool packed)

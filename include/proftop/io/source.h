@@ -10,6 +10,7 @@ struct source_options {
     bool rereadable;                 /* keep gzip checkpoints, and what a pipe delivers */
     const struct inflater *inflater; /* NULL for the fastest */
     uint64_t checkpoint_spacing;     /* 0 for the default */
+    bool watches_holes;              /* for source_was_filled_in */
 };
 
 struct source;
@@ -34,6 +35,10 @@ enum source_change { SOURCE_UNCHANGED, SOURCE_TOUCHED, SOURCE_GREW, SOURCE_REPLA
 
 /* Against the last time that it was opened or found to have grown. */
 enum source_change source_check(struct source *source);
+/* Whether data has come to stand where NUL bytes were read, as when a file's parts arrive out of
+ * order. It reads all that was read before, so no stream of source_open may be reading meanwhile.
+ */
+bool source_was_filled_in(struct source *source, const atomic_bool *cancel);
 /* Whether the bytes that were read are still there. */
 bool source_is_intact(struct source *source, struct error *error);
 void source_rename(struct source *source, const char *path);
