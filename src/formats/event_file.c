@@ -2,6 +2,7 @@
 #include "event_file.h"
 
 #include <proftop/base/crc32c.h>
+#include <proftop/base/hash.h>
 #include <proftop/base/limits.h>
 #include <proftop/base/text.h>
 
@@ -99,27 +100,53 @@ static void add_event(struct event_file_reader *self, struct message event, uint
         reader->facts.skipped_events++;
 }
 
+/* Writers that start in the same second open with the same version record, and may go on with the
+ * same graph or restart. So the identity runs up to the first record that gives something to show,
+ * which has a value and a time in microseconds. */
+static void note_identity(struct reader *reader, const char *event, size_t size)
+{
+    const struct draft *draft = &reader->draft;
+    if (!draft->scalars.count && !draft->ops.count)
+        reader->facts.log_identity = hash_pair(reader->facts.log_identity, hash_bytes(event, size));
+    reader->facts.log_records++;
+}
+
+enum record_state { RECORD_IS_WHOLE, RECORD_IS_SHORT, RECORD_HAS_BAD_HEADER, RECORD_HAS_BAD_EVENT };
+
+static enum record_state check_record(const char *record, size_t available)
+{
+    if (available < HEADER_SIZE)
+        return RECORD_IS_SHORT;
+    if (!is_header(record))
+        return RECORD_HAS_BAD_HEADER;
+    size_t size = load_u64(record);
+    if (available < HEADER_SIZE + size + FOOTER_SIZE)
+        return RECORD_IS_SHORT;
+    return checks_out(record + HEADER_SIZE, size) ? RECORD_IS_WHOLE : RECORD_HAS_BAD_EVENT;
+}
+
+/* After damage it tries each byte in turn, and that search counts as one loss. */
 static void read_records(struct event_file_reader *self, bool finishing)
 {
     size_t at = 0, length = self->pending.length;
     while (at < length) {
         const char *record = self->pending.data + at;
-        bool has_header = length - at >= HEADER_SIZE, is_valid = has_header && is_header(record);
-        size_t size = is_valid ? load_u64(record) : 0;
-        bool is_short = !has_header || (is_valid && length - at < HEADER_SIZE + size + FOOTER_SIZE);
-        if (is_short && !finishing)
+        enum record_state state = check_record(record, length - at);
+        if (state == RECORD_IS_SHORT && !finishing)
             break;
-        if (is_valid && !is_short && checks_out(record + HEADER_SIZE, size)) {
-            add_event(self, (struct message){record + HEADER_SIZE, record + HEADER_SIZE + size},
-                      self->offset + at);
+        if (state == RECORD_IS_WHOLE) {
+            const char *event = record + HEADER_SIZE;
+            size_t size = load_u64(record);
+            note_identity(&self->reader, event, size);
+            add_event(self, (struct message){event, event + size}, self->offset + at);
             at += HEADER_SIZE + size + FOOTER_SIZE;
             self->seeking = false;
             continue;
         }
-        if (!self->seeking || (is_valid && !is_short))
+        if (!self->seeking || state == RECORD_HAS_BAD_EVENT)
             reader_lose(&self->reader, self->offset + at,
-                        is_short ? "the file is cut off inside a record"
-                                 : "a record that fails its checksum was skipped");
+                        state == RECORD_IS_SHORT ? "the file is cut off inside a record"
+                                                 : "a record that fails its checksum was skipped");
         self->seeking = true;
         at++;
     }

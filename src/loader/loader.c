@@ -225,6 +225,7 @@ struct run *loader_snapshot(struct loader *loader)
         run_file_copy(&run->files.items[run->files.count++], &(*entry)->file);
     loader_unlock(loader);
     vector_free(&shown);
+    skip_event_file_copies(run);
     run_assemble(run);
     return run;
 }

@@ -206,6 +206,12 @@ struct host_samples;
 bool host_samples_tick(struct loader *loader, struct host_samples **samples);
 void host_samples_destroy(struct host_samples *samples);
 
+/* event_copies.c */
+
+/* Of the event files in one folder that begin alike, marks all but the fullest as skipped. It needs
+ * only `run->files`. */
+void skip_event_file_copies(struct run *run);
+
 /* machine.c */
 
 /* Fills in the thread count and the memory limits that are 0. */

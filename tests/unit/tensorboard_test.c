@@ -2,6 +2,7 @@
 
 #include <proftop/analysis/scalars.h>
 #include <proftop/base/crc32c.h>
+#include <proftop/base/hash.h>
 #include <proftop/base/text.h>
 
 TEST(crc32c_gives_the_known_value_both_ways)
@@ -105,4 +106,39 @@ TEST(a_scalar_can_be_pinned_to_the_timeline)
 {
     struct viewer *viewer = open_viewer("testdata/keras", 100, 30);
     assert_contains(press(viewer, "6 p 1"), "•loss");
+}
+
+static double loss_count_in(const char *folder, const char *run)
+{
+    const cJSON *root = proftop_json(text_printf("scalars %s", folder));
+    return json_value_of(series_of(root, run, "loss"), "count");
+}
+
+TEST(an_event_file_beside_its_copy_counts_once)
+{
+    const struct buffer *log = read_file(only_match("testdata/scalars/eval/*"));
+    double count = loss_count_in("testdata/scalars/eval", ".");
+    write_bytes("run/log", log->data, log->length);
+    write_gzip("run/log.gz", log->data, log->length);
+    assert_near(loss_count_in("run", "."), count, 0);
+    assert_contains(proftop("info run").out, "a copy of run/log");
+
+    write_bytes("run/an_early_copy", log->data, log->length - 70);
+    assert_near(loss_count_in("run", "."), count, 0);
+    assert_string_equal(warnings_of(load("run")), "");
+
+    write_bytes("run/other/log", log->data, log->length);
+    assert_near(loss_count_in("run", "other"), count, 0);
+}
+
+TEST(writers_that_open_with_the_same_record_are_no_copies)
+{
+    enum { FRAMING = 16 };
+    const struct buffer *log = read_file(only_match("testdata/scalars/eval/*"));
+    size_t second = FRAMING + load_u64(log->data);
+    size_t third = second + FRAMING + load_u64(log->data + second);
+    write_bytes("run/a", log->data, third);
+    write_bytes("run/b", log->data, second);
+    append_bytes("run/b", log->data + third, log->length - third);
+    assert_near(loss_count_in("run", "."), loss_count_in("testdata/scalars/eval", "."), 0);
 }

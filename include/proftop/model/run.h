@@ -24,6 +24,9 @@ struct file_facts {
     bool is_archive;
     bool is_ambient;         /* sampled by the viewer, and so no part of the run's start */
     uint64_t skipped_events; /* of kinds that are not shown, such as samples and object snapshots */
+    /* Of an event file: a digest of its first records, which its copies share, and how many it has.
+     */
+    uint64_t log_identity, log_records;
 };
 
 struct run_file {
