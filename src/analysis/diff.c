@@ -30,7 +30,7 @@ static void add_ops(struct diff *diff, struct map *index, const struct run *run,
     vector_each (row, &table.rows) {
         struct op_change *change =
             keyed_item(&diff->ops, index, ((struct map_key){row->side, row->name, 0}),
-                       (struct op_change){row->side, row->name, row->label});
+                       (struct op_change){row->side, row->name, row->label, row->label});
         change->self_ns[which] =
             (int64_t)fmin((double)op_row_value(row, COLUMN_SELF) / step_count, TIME_LIMIT);
         change->count[which] = row->sums.count;
@@ -85,6 +85,11 @@ static void add_doubts(struct diff *diff, const struct run *const runs[2])
              "a side has only one capture, and captures of one job can differ by a tenth");
 }
 
+bool op_change_matches(const struct op_change *op, struct pattern *filter)
+{
+    return !filter || pattern_matches(filter, op->name) || pattern_matches(filter, op->short_name);
+}
+
 struct phrase format_change(int64_t before_ns, int64_t after_ns)
 {
     return phrase_printf("%s%s", after_ns > before_ns ? "+" : "",
@@ -97,47 +102,62 @@ double diff_slowdown(const struct diff *diff)
     return (double)(diff->steps[AFTER].median_ns - before_ns) / (double)MAX(before_ns, 1);
 }
 
-static atom verdict_on(const struct diff *diff)
+/* The part that moved furthest in the direction of the whole step. */
+static enum step_part part_that_changed_most(const struct diff *diff)
 {
     const int64_t *before = diff->steps[BEFORE].parts, *after = diff->steps[AFTER].parts;
-    double slowdown = diff_slowdown(diff);
-    if (fabs(slowdown) < 0.0005)
-        return atom_printf("%s as long as before, %s.",
-                           diff->has_steps ? "Steps are" : "The capture is",
-                           format_duration(diff->steps[AFTER].median_ns).text);
-    int sign = slowdown < 0 ? -1 : 1;
+    int sign = diff_slowdown(diff) < 0 ? -1 : 1;
     enum step_part most = PART_COMPUTE;
     for (enum step_part part = 0; part < STEP_PARTS; part++)
-        most =
-            sign * (after[part] - before[part]) > sign * (after[most] - before[most]) ? part : most;
-    bool is_idle = step_part_is_idle(most);
-    struct phrase compute = {""};
-    if (most != PART_COMPUTE && diff->steps[AFTER].has_devices)
-        compute =
-            phrase_printf("; device compute is %s",
-                          before[PART_COMPUTE] == after[PART_COMPUTE]
-                              ? "unchanged"
-                              : format_change(before[PART_COMPUTE], after[PART_COMPUTE]).text);
-    return atom_printf("%s %.1f %% %s, %s against %s. %s %s%s (%s)%s.",
-                       diff->has_steps ? "Steps are" : "The capture is", 100 * sign * slowdown,
-                       sign < 0 ? "shorter" : "longer",
-                       format_duration(diff->steps[AFTER].median_ns).text,
-                       format_duration(diff->steps[BEFORE].median_ns).text,
-                       fabs(slowdown) < 0.02 ? "That may be noise; the largest such change is in"
-                                             : "Most of that is",
-                       is_idle ? "idle time due to " : "", step_part_name(most),
-                       format_change(before[most], after[most]).text, compute.text);
+        if (sign * (after[part] - before[part]) > sign * (after[most] - before[most]))
+            most = part;
+    return most;
+}
+
+static struct phrase remark_on_compute(const struct diff *diff, enum step_part blamed)
+{
+    int64_t before_ns = diff->steps[BEFORE].parts[PART_COMPUTE];
+    int64_t after_ns = diff->steps[AFTER].parts[PART_COMPUTE];
+    if (blamed == PART_COMPUTE || !diff->steps[AFTER].has_devices)
+        return (struct phrase){""};
+    if (before_ns == after_ns)
+        return (struct phrase){"; device compute is unchanged"};
+    return phrase_printf("; device compute is %s", format_change(before_ns, after_ns).text);
+}
+
+static atom verdict_on(const struct diff *diff)
+{
+    const struct step_summary *before = &diff->steps[BEFORE], *after = &diff->steps[AFTER];
+    const char *subject = diff->has_steps ? "Steps are" : "The capture is";
+    double slowdown = diff_slowdown(diff);
+    if (fabs(slowdown) < 0.0005)
+        return atom_printf("%s as long as before, %s.", subject,
+                           format_duration(after->median_ns).text);
+
+    enum step_part blamed = part_that_changed_most(diff);
+    const char *direction = slowdown < 0 ? "shorter" : "longer";
+    const char *lead = fabs(slowdown) < 0.02 ? "That may be noise; the largest such change is in"
+                                             : "Most of that is";
+    const char *kind = step_part_is_idle(blamed) ? "idle time due to " : "";
+    return atom_printf("%s %.1f %% %s, %s against %s. %s %s%s (%s)%s.", subject,
+                       100 * fabs(slowdown), direction, format_duration(after->median_ns).text,
+                       format_duration(before->median_ns).text, lead, kind, step_part_name(blamed),
+                       format_change(before->parts[blamed], after->parts[blamed]).text,
+                       remark_on_compute(diff, blamed).text);
 }
 
 /* A step that the window cuts counts by its share, as its ops do. */
 static double steps_inside(const struct step_table *table, struct span window)
 {
     double count = 0;
-    vector_each (row, &table->rows)
-        count += span_covers(window, row->step.span)
-                     ? 1
-                     : (double)span_length(span_clip(row->step.span, window)) /
-                           (double)MAX(span_length(row->step.span), 1);
+    vector_each (row, &table->rows) {
+        struct span step = row->step.span;
+        if (span_covers(window, step))
+            count += 1;
+        else
+            count +=
+                (double)span_length(span_clip(step, window)) / (double)MAX(span_length(step), 1);
+    }
     return count > 0 ? count : 1;
 }
 
@@ -165,11 +185,12 @@ struct diff diff_of(const struct run *const runs[2], const struct scope scopes[2
     else
         diff.ops.count = 0;
     diff.is_comparable = have_timelines && are_alike;
-    diff.verdict =
-        diff.is_comparable ? verdict_on(&diff)
-        : have_timelines
-            ? atom_from("Only one side marks steps, so their lengths cannot be compared.")
-            : atom_from("A side has no timeline to compare.");
+    if (diff.is_comparable)
+        diff.verdict = verdict_on(&diff);
+    else if (have_timelines)
+        diff.verdict = atom_from("Only one side marks steps, so their lengths cannot be compared.");
+    else
+        diff.verdict = atom_from("A side has no timeline to compare.");
     return diff;
 }
 

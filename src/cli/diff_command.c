@@ -26,26 +26,44 @@ static struct cell change_cell(int64_t before_ns, int64_t after_ns)
     return number_cell(0, format_change(before_ns, after_ns).text);
 }
 
+static size_t most_rows(const struct options *options)
+{
+    if (options->top > 0)
+        return (size_t)options->top;
+    bool was_not_given = options->top < 0;
+    return was_not_given && options->format == AS_TEXT ? DEFAULT_TEXT_ROWS : SIZE_MAX;
+}
+
+static struct cell status_cell(const struct op_change *op)
+{
+    if (!op->count[BEFORE])
+        return text_cell(atom_from("new"));
+    if (!op->count[AFTER])
+        return text_cell(atom_from("vanished"));
+    return unknown_cell();
+}
+
+static void add_op(struct table *table, const struct op_change *op)
+{
+    table_add_row(table, (struct cell[]){
+                             text_cell(atom_from(side_name(op->side))),
+                             shown_as(text_cell(op->name), atom_text(op->label)),
+                             duration_cell(op->self_ns[BEFORE]),
+                             duration_cell(op->self_ns[AFTER]),
+                             change_cell(op->self_ns[BEFORE], op->self_ns[AFTER]),
+                             integer_cell(op->count[BEFORE]),
+                             integer_cell(op->count[AFTER]),
+                             status_cell(op),
+                         });
+}
+
 static void add_ops(const struct options *options, const struct diff *diff,
                     struct document *document)
 {
     struct table *table = document_add_table(document, "ops", op_columns, COUNT_OF(op_columns));
-    size_t most = options->top > 0                                 ? (size_t)options->top
-                  : options->top < 0 && options->format == AS_TEXT ? DEFAULT_TEXT_ROWS
-                                                                   : SIZE_MAX;
     vector_each (op, &diff->ops)
-        if (table_row_count(table) < most &&
-            (!options->filter || pattern_matches(options->filter, op->name)))
-            table_add_row(table,
-                          (struct cell[]){
-                              text_cell(atom_from(side_name(op->side))),
-                              shown_as(text_cell(op->name), atom_text(op->label)),
-                              duration_cell(op->self_ns[BEFORE]), duration_cell(op->self_ns[AFTER]),
-                              change_cell(op->self_ns[BEFORE], op->self_ns[AFTER]),
-                              integer_cell(op->count[BEFORE]), integer_cell(op->count[AFTER]),
-                              text_cell(atom_from(!op->count[BEFORE]  ? "new"
-                                                  : !op->count[AFTER] ? "vanished"
-                                                                      : ""))});
+        if (table_row_count(table) < most_rows(options) && op_change_matches(op, options->filter))
+            add_op(table, op);
     table->note = atom_from(diff->has_steps ? "Times are per step; calls are of the whole run."
                                             : "Times and calls are of the whole run.");
 }

@@ -45,6 +45,20 @@ TEST(a_diff_tells_apart_ops_that_share_a_short_name)
     write_json_file("b", text_printf("%sMulti.__next__'}]", start));
     assert_contains(proftop("diff a b").out, "#Multi.__next__");
     assert_lacks(proftop("diff a a").out, "#Single");
+    assert_contains(proftop("diff a b --filter ^DataLoader.__next__$").out, "#Multi.__next__");
+}
+
+TEST(a_filter_picks_the_same_ops_in_a_diff_as_in_the_op_table)
+{
+    static const char *const filters[] = {"^DataLoader", "^enumerate", "^aten::conv"};
+    for (size_t i = 0; i < COUNT_OF(filters); i++) {
+        const cJSON *ops = proftop_json(text_printf("ops testdata/demo --filter %s", filters[i]));
+        const cJSON *diff =
+            proftop_json(text_printf("diff testdata/demo testdata/demo --filter %s", filters[i]));
+        int count = cJSON_GetArraySize(cJSON_GetObjectItem(ops, "ops"));
+        assert_true(count > 0);
+        assert_int_equal(cJSON_GetArraySize(cJSON_GetObjectItem(diff, "ops")), count);
+    }
 }
 
 TEST(fail_above_exits_with_3_only_beyond_the_limit)

@@ -8,7 +8,9 @@ enum { BEFORE, AFTER };
 
 struct op_change {
     enum side side;
-    atom name, label;
+    atom name;
+    atom label;                   /* to show: the short name, unless another op here shares that */
+    atom short_name;              /* the label that the op table gives it */
     int64_t self_ns[2], count[2]; /* a count of 0 is an op that is new or has vanished */
 };
 
@@ -21,8 +23,12 @@ struct diff {
     warning_list warnings;
 };
 
+/* Both arrays go by BEFORE and AFTER. Without a timeline on each side, it has no ops. */
 struct diff diff_of(const struct run *const runs[2], const struct scope scopes[2]);
 /* Of the median step, or of the recorded time without steps; 0.1 is a tenth slower. */
 double diff_slowdown(const struct diff *diff);
+/* Whether the op table would show the op under that filter, which may be NULL. */
+bool op_change_matches(const struct op_change *op, struct pattern *filter);
+/* The difference, with its sign. */
 struct phrase format_change(int64_t before_ns, int64_t after_ns);
 void diff_free(struct diff *diff);
