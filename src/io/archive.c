@@ -14,6 +14,7 @@ struct archive_cursor {
     const atomic_bool *cancel;
     struct buffer block;
     bool block_is_unread, is_started, has_failed;
+    bool is_at_encrypted_member;
 };
 
 struct member_stream {
@@ -22,10 +23,26 @@ struct member_stream {
     bool owns_cursor;
 };
 
+/* pzstd puts a skippable frame, whose first byte is from 0x50 to 0x5f, before each real one. */
+static bool looks_like_zstd(const char head[4])
+{
+    return memcmp(head, "\x28\xb5\x2f\xfd", 4) == 0 ||
+           ((head[0] & 0xf0) == 0x50 && memcmp(head + 1, "\x2a\x4d\x18", 3) == 0);
+}
+
+static bool looks_like_xz(const char head[4])
+{
+    return memcmp(head, "\3757zX", 4) == 0;
+}
+
+static bool looks_like_bzip2(const char head[4])
+{
+    return memcmp(head, "BZh", 3) == 0 && head[3] >= '1' && head[3] <= '9';
+}
+
 bool looks_packed(const char head[4])
 {
-    return memcmp(head, "\x28\xb5\x2f\xfd", 4) == 0 || memcmp(head, "\3757zX", 4) == 0 ||
-           (memcmp(head, "BZh", 3) == 0 && head[3] >= '1' && head[3] <= '9');
+    return looks_like_zstd(head) || looks_like_xz(head) || looks_like_bzip2(head);
 }
 
 bool looks_like_archive(const struct buffer *head)
@@ -75,9 +92,11 @@ static atom problem_of(const struct archive_cursor *cursor)
 {
     const char *text = archive_error_string(cursor->archive);
     atom below = stream_problem(cursor->input);
-    return below ? below
-                 : atom_printf("the packed data is cut off or damaged (%s)",
-                               text ? text : "no detail");
+    if (below)
+        return below;
+    if (cursor->is_at_encrypted_member)
+        return atom_from("it is encrypted; unzip it with its password first");
+    return atom_printf("the packed data is cut off or damaged (%s)", text ? text : "no detail");
 }
 
 static int next_header(struct archive_cursor *cursor, struct archive_entry **entry)
@@ -89,6 +108,9 @@ static int next_header(struct archive_cursor *cursor, struct archive_entry **ent
     int status =
         cursor->has_failed ? ARCHIVE_FATAL : archive_read_next_header(cursor->archive, entry);
     cursor->has_failed = status != ARCHIVE_OK && status != ARCHIVE_WARN && status != ARCHIVE_EOF;
+    if (!cursor->has_failed)
+        cursor->is_at_encrypted_member =
+            status != ARCHIVE_EOF && archive_entry_is_encrypted(*entry);
     return status;
 }
 
@@ -148,9 +170,9 @@ struct stream *unpacking_stream(struct stream *inner, const atomic_bool *cancel)
 {
     struct archive_cursor *cursor = create(inner, cancel);
     archive_read_support_format_raw(cursor->archive);
-    if (inner->peeked[0] == 'B')
+    if (looks_like_bzip2(inner->peeked))
         archive_read_support_filter_bzip2(cursor->archive);
-    else if (inner->peeked[1] == '7')
+    else if (looks_like_xz(inner->peeked))
         archive_read_support_filter_xz(cursor->archive);
     else
         archive_read_support_filter_zstd(cursor->archive);

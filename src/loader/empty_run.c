@@ -13,15 +13,19 @@ void explain_empty_run(const struct run *run, const struct loader_options *optio
         text_append_visible(out, options->paths[i]);
     }
     buffer_add(out, run->files.count ? "\n" : ": there are no files\n");
-    for (size_t i = 0; i < MIN(run->files.count, (size_t)MOST_FILES_NAMED); i++) {
+    size_t count = 0;
+    vector_each (file, &run->files) {
+        /* An archive that could be listed has no reason of its own; its members have. */
+        if (!file->reason || ++count > MOST_FILES_NAMED)
+            continue;
         buffer_add(out, "  ");
-        text_append_visible(out, atom_text(run->files.items[i].path));
+        text_append_visible(out, atom_text(file->path));
         buffer_add(out, ": ");
-        text_append_visible(out, atom_text(run->files.items[i].reason));
+        text_append_visible(out, atom_text(file->reason));
         buffer_add(out, "\n");
     }
-    if (run->files.count > MOST_FILES_NAMED)
-        buffer_printf(out, "  and %zu more\n", run->files.count - MOST_FILES_NAMED);
+    if (count > MOST_FILES_NAMED)
+        buffer_printf(out, "  and %zu more\n", count - MOST_FILES_NAMED);
     buffer_printf(out,
                   "Looked for: %s.\n"
                   "To record one in PyTorch:\n"

@@ -5,14 +5,11 @@
 #include <archive.h>
 #include <archive_entry.h>
 
-/* Names members by their path below `folder`. */
-static void pack(const char *folder, const char *path, const char *format, const char *filter)
+/* Names members by their path below `folder`, and frees `archive`. */
+static void pack_with(struct archive *archive, const char *folder, const char *path)
 {
     atomic_bool cancel = false;
     struct walk walk = {.cancel = &cancel};
-    struct archive *archive = archive_write_new();
-    assert_int_equal(archive_write_set_format_by_name(archive, format), ARCHIVE_OK);
-    assert_true(!filter || archive_write_add_filter_by_name(archive, filter) == ARCHIVE_OK);
     assert_int_equal(archive_write_open_filename(archive, path), ARCHIVE_OK);
     walk_add(&walk, folder);
     vector_each (file, &walk.files) {
@@ -27,6 +24,14 @@ static void pack(const char *folder, const char *path, const char *format, const
     }
     archive_write_free(archive);
     walk_free(&walk);
+}
+
+static void pack(const char *folder, const char *path, const char *format, const char *filter)
+{
+    struct archive *archive = archive_write_new();
+    assert_int_equal(archive_write_set_format_by_name(archive, format), ARCHIVE_OK);
+    assert_true(!filter || archive_write_add_filter_by_name(archive, filter) == ARCHIVE_OK);
+    pack_with(archive, folder, path);
 }
 
 static const char *table_of(const char *command, const char *path)
@@ -87,4 +92,35 @@ TEST(a_checkpoint_beside_the_logs_is_passed_over)
     pack("weights", "run/model.pt", "zip", NULL);
     assert_int_equal(load("run")->files.count, 2);
     assert_int_equal(load("run/model.pt")->slice_count, 1);
+}
+
+TEST(zstd_frames_behind_skippable_ones_are_read)
+{
+    const struct buffer *trace = read_file("testdata/horovod/timeline.json");
+    size_t cuts[] = {0, trace->length / 2, trace->length};
+    for (size_t i = 0; i < 2; i++) {
+        write_bytes("piece/text", trace->data + cuts[i], cuts[i + 1] - cuts[i]);
+        pack("piece", "frame", "raw", "zstd");
+        const struct buffer *frame = read_file("frame");
+        append_bytes("packed", "\x50\x2a\x4d\x18\4\0\0\0", 8);
+        append_bytes("packed", (char[4]){(char)frame->length, (char)(frame->length >> 8)}, 4);
+        append_bytes("packed", frame->data, frame->length);
+    }
+    assert_string_equal(table_of("ops", "packed"), table_of("ops", "testdata/horovod"));
+}
+
+TEST(an_encrypted_zip_is_called_that_and_not_damaged)
+{
+    static const char *const ciphers[] = {"zip:encryption=zipcrypt", "zip:encryption=aes256"};
+    for (size_t i = 0; i < COUNT_OF(ciphers); i++) {
+        struct archive *archive = archive_write_new();
+        archive_write_set_format_zip(archive);
+        assert_int_equal(archive_write_set_options(archive, ciphers[i]), ARCHIVE_OK);
+        archive_write_set_passphrase(archive, "open sesame");
+        pack_with(archive, "testdata/tf1", "locked.zip");
+        struct outcome outcome = proftop("ops locked.zip");
+        assert_int_equal(outcome.status, 1);
+        assert_contains(outcome.errors, "it is encrypted");
+        assert_lacks(outcome.errors, "damaged");
+    }
 }
