@@ -38,8 +38,9 @@ libproftop_a_SOURCES = \
 	src/formats/xplane.c src/formats/xplane.h src/formats/xplane_args.c \
 	src/formats/xplane_events.c src/formats/xprof.c src/formats/xprof.h \
 	src/io/archive.c src/io/embedded.c src/io/expansion.c src/io/expansion.h src/io/gzip.c \
-	src/io/inflaters.c src/io/origin.c src/io/origin.h src/io/output.c src/io/source.c \
-	src/io/spool.c src/io/stream.c src/io/utf16.c src/io/waiting.c src/io/walk.c \
+	src/io/inflaters.c src/io/leftovers.c src/io/leftovers.h src/io/origin.c src/io/origin.h \
+	src/io/output.c src/io/source.c src/io/spool.c src/io/stream.c src/io/utf16.c \
+	src/io/waiting.c src/io/walk.c \
 	src/loader/arguments.c src/loader/budget.c src/loader/bulk_arguments.c \
 	src/loader/empty_run.c src/loader/entries.c src/loader/event_copies.c \
 	src/loader/host_samples.c src/loader/listing.c src/loader/loader.c src/loader/loading.h \

@@ -1,9 +1,12 @@
 #include "../support/testing.h"
 
+#include <proftop/io/output.h>
 #include <proftop/io/source.h>
 #include <proftop/io/spool.h>
 
+#include <signal.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static const atomic_bool never;
@@ -112,4 +115,40 @@ TEST(a_folder_with_loops_and_strangers_is_read_once)
     assert_int_equal(run->files.count, 4);
     assert_int_equal(host_row(run, "a").sums.count, 1);
     assert_string_equal(warnings_of(run), "");
+}
+
+/* Ends a child in the middle of writing, by the signal or else by exit(), and returns its status.
+ */
+static int interrupt_output(int signal_number)
+{
+    fflush(NULL);
+    pid_t child = fork();
+    if (child == 0) {
+        struct buffer text = {0};
+        struct output *output = output_open("out/trace.json", false, &(struct error){""});
+        if (!output)
+            _exit(1);
+        buffer_add(&text, "[");
+        output_write(output, &text);
+        if (signal_number)
+            raise(signal_number);
+        exit(0);
+    }
+    int status;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    return status;
+}
+
+TEST(an_interrupted_output_leaves_nothing_behind)
+{
+    static const int signals[] = {SIGTERM, SIGINT, SIGHUP, 0};
+    for (size_t i = 0; i < COUNT_OF(signals); i++) {
+        struct sigaction inherited = {0};
+        sigaction(signals[i], NULL, &inherited);
+        assert_int_equal(mkdir("out", 0777), 0);
+        int status = interrupt_output(signals[i]);
+        assert_int_equal(WIFSIGNALED(status) ? WTERMSIG(status) : 0,
+                         inherited.sa_handler == SIG_IGN ? 0 : signals[i]);
+        assert_int_equal(rmdir("out"), 0);
+    }
 }
