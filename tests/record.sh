@@ -40,5 +40,31 @@ kill -KILL $!
 wait $! 2>/dev/null || true
 expect "kill -9 leaves a good file" "$("$proftop" stats killed 2>&1 | grep -cE 'warning|^mem.used')" 1
 
+# Waits for COUNT more readings of memory in FOLDER, or for the recording's end.
+await_samples() {
+    local wanted=$(($(cat "$1"/* 2>/dev/null | grep -c '"mem"' || true) + $2))
+    until [ "$(cat "$1"/* 2>/dev/null | grep -c '"mem"')" -ge $wanted ] || grep -qs ended "$1"/*; do
+        sleep 0.05
+    done
+}
+
+nohup "$proftop" record -o nohup --interval 20ms >/dev/null 2>&1 &
+await_samples nohup 1
+kill -HUP $!
+await_samples nohup 5
+expect "a hang-up does not end it under nohup" "$(cat nohup/* | grep -c ended || true)" 0
+kill -INT $!
+wait $!
+expect "an interrupt does" "$(cat nohup/* | grep -c ended)" 1
+
+# The daemon holds 50 MB until the job has seen that in the recording, or has given up.
+cat >daemonise <<'END'
+(setsid awk 'BEGIN { s = "x"; while (length(s) < 5e7) s = s s; getline <"leave" }' >/dev/null 2>&1 &)
+for _ in $(seq 600); do grep -qE '"rss":([5-9][0-9]{7}|[0-9]{9})' daemon/* && echo counted && break; sleep 0.05; done
+echo >leave
+END
+mkfifo leave
+expect "a daemonised child is counted" "$(record -o daemon -- sh daemonise)" counted
+
 sleep 0.3 &
 expect "attaching ends with the job" "$(record -o attached --pid $! && echo ended)" ended

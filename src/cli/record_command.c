@@ -5,10 +5,12 @@
 
 #include <proftop/base/decimal.h>
 #include <proftop/base/stopwatch.h>
+#include <proftop/base/units.h>
 #include <proftop/system/recorder.h>
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
@@ -17,6 +19,11 @@
 #include <unistd.h>
 
 enum { CANNOT_RUN = 126, NOT_FOUND = 127, START_PATIENCE_MS = 2000 };
+
+struct recorded_job {
+    pid_t id;         /* 0 for the host alone */
+    const char *mark; /* as for the sampler */
+};
 
 static volatile sig_atomic_t is_stopping;
 
@@ -60,58 +67,84 @@ static int job_descriptor(pid_t job)
 #ifdef SYS_pidfd_open
     return job ? (int)syscall(SYS_pidfd_open, job, 0) : -1;
 #else
-    return job ? -1 : -1;
+    (void)job;
+    return -1;
 #endif
 }
 
-static void warn_once(bool *has_warned, const char *message)
+static void print_warning(const char *message)
 {
-    if (!*has_warned)
-        fprintf(stderr, "proftop: warning: %s\n", message);
-    *has_warned = true;
+    fprintf(stderr, "proftop: warning: %s\n", message);
+}
+
+/* They are held back but for the wait, so that none is lost just before it. Returns the mask for
+ * the wait. Under nohup a hang-up stays ignored. A script's background commands ignore SIGINT too,
+ * but scripts stop a recorder with it. */
+static sigset_t catch_stopping_signals(void)
+{
+    static const int stopping[] = {SIGINT, SIGTERM, SIGHUP};
+    sigset_t caught, while_waiting;
+    struct sigaction hang_up;
+    sigaction(SIGHUP, NULL, &hang_up);
+    sigemptyset(&caught);
+    for (size_t i = 0; i < COUNT_OF(stopping); i++) {
+        if (stopping[i] == SIGHUP && hang_up.sa_handler == SIG_IGN)
+            continue;
+        sigaction(stopping[i], &(struct sigaction){.sa_handler = stop}, NULL);
+        sigaddset(&caught, stopping[i]);
+    }
+    sigprocmask(SIG_BLOCK, &caught, &while_waiting);
+    return while_waiting;
+}
+
+/* True if it is time to stop: the job has ended, or a signal came. */
+static bool wait_until(int64_t due_ns, int job_ending, const sigset_t *mask)
+{
+    struct pollfd ending = {job_ending, POLLIN, 0};
+    int64_t now = monotonic_ns(), wait_ns = MAX(due_ns - now, 0);
+    ppoll(&ending, 1, &(struct timespec){wait_ns / NS_PER_SECOND, wait_ns % NS_PER_SECOND}, mask);
+    return is_stopping || ending.revents;
 }
 
 static void sample_until_the_end(struct recorder *recorder, const struct options *options,
-                                 pid_t job, int ready)
+                                 struct recorded_job job, int ready)
 {
-    struct sampler *sampler =
-        sampler_create(&(struct sampler_options){is_first_on_host() || !job, job});
-    struct pollfd ending = {job_descriptor(job), POLLIN, 0};
-    struct sigaction stopping = {.sa_handler = stop};
-    sigaction(SIGINT, &stopping, NULL);
-    sigaction(SIGTERM, &stopping, NULL);
-    sigaction(SIGHUP, &stopping, NULL);
-    bool has_warned = false, is_last = false;
-    int64_t now = 0;
-    for (int64_t due = monotonic_ns(); !is_last;) {
+    sigset_t mask = catch_stopping_signals();
+    struct sampler *sampler = sampler_create(&(struct sampler_options){
+        .of_host = is_first_on_host() || !job.id, .job = job.id, .job_mark = job.mark});
+    int job_ending = job_descriptor(job.id);
+    bool has_warned_of_writing = false, is_last = false;
+    int64_t now, due_ns = monotonic_ns();
+    for (;;) {
         struct error error;
-        is_last = is_stopping || ending.revents;
         now = now_in_whole_us();
-        if (!recorder_append(recorder, sampler_take(sampler, now, is_last), &error))
-            warn_once(&has_warned, error.message);
+        bool was_written = recorder_append(recorder, sampler_take(sampler, now, is_last), &error);
+        if (!was_written && !has_warned_of_writing)
+            print_warning(error.message);
+        has_warned_of_writing |= !was_written;
         atom problem = sampler_take_problem(sampler);
         if (problem)
-            warn_once(&(bool){false}, atom_text(problem));
+            print_warning(atom_text(problem));
         if (ready >= 0)
             close(ready);
         ready = -1;
-        is_last |= sampler_job_has_ended(sampler);
-        due = MAX(due + options->interval_ns, monotonic_ns());
-        int64_t wait_ns = due - MIN(monotonic_ns(), due);
-        if (!is_last && !is_stopping)
-            ppoll(&ending, 1, &(struct timespec){wait_ns / NS_PER_SECOND, wait_ns % NS_PER_SECOND},
-                  NULL);
+        if (is_last || sampler_job_has_ended(sampler))
+            break;
+        due_ns = MAX(due_ns + options->interval_ns, monotonic_ns());
+        is_last = wait_until(due_ns, job_ending, &mask);
     }
     recorder_close(recorder, now);
     sampler_destroy(sampler);
+    sigprocmask(SIG_SETMASK, &mask, NULL);
 }
 
 /* `ready` is closed after the first sample. */
-static bool record(const struct options *options, pid_t job, int ready, struct error *error)
+static bool record(const struct options *options, struct recorded_job job, int ready,
+                   struct error *error)
 {
     struct recorder recorder;
     struct recording_header header = {this_host_name(), wall_clock_ns(), options->interval_ns,
-                                      rank_from_launcher(), job};
+                                      rank_from_launcher(), job.id};
     signal(SIGXFSZ, SIG_IGN);
     signal(SIGPIPE, SIG_IGN);
     if (!recorder_open(&recorder, options->output ? options->output : ".", &header, error))
@@ -124,7 +157,8 @@ static bool record(const struct options *options, pid_t job, int ready, struct e
 
 /* It lets go of the job's input and output, so that whoever waits for their end does not wait for
  * it. */
-static _Noreturn void become_sampler(const struct options *options, pid_t job, int ready)
+static _Noreturn void become_sampler(const struct options *options, struct recorded_job job,
+                                     int ready)
 {
     struct error error;
     int nothing = open("/dev/null", O_RDWR);
@@ -142,7 +176,12 @@ static _Noreturn void become_sampler(const struct options *options, pid_t job, i
 /* The sampler is a grandchild, so that the job finds no child that it did not start. */
 static int wrap(const struct options *options)
 {
-    pid_t job = getpid();
+    /* The name has the id, so that a job inside another keeps both marks. Ids are reused, so the
+     * value has the time. */
+    struct phrase name = phrase_printf("PROFTOP_JOB_%d", getpid());
+    struct phrase value = phrase_printf("%" PRId64, wall_clock_ns());
+    struct phrase mark = phrase_printf("%s=%s", name.text, value.text);
+    struct recorded_job job = {getpid(), mark.text};
     int ready[2];
     pid_t child = pipe2(ready, O_CLOEXEC) == 0 ? fork() : -1;
     if (child == 0 && fork() == 0)
@@ -157,6 +196,7 @@ static int wrap(const struct options *options)
         fprintf(stderr, "proftop: warning: cannot start the sampler: %s; the job runs unrecorded\n",
                 strerror(errno));
     }
+    setenv(name.text, value.text, true);
     execvp(options->job[0], options->job);
     int cause = errno;
     fprintf(stderr, "proftop: cannot run %s: %s\n", options->job[0], strerror(cause));
@@ -171,7 +211,7 @@ static int run(const struct options *options, FILE *out, FILE *errors)
         return wrap(options);
     if (options->pid && kill(options->pid, 0) != 0 && errno == ESRCH)
         fail(&error, "there is no process %d", options->pid);
-    else if (record(options, options->pid, -1, &error))
+    else if (record(options, (struct recorded_job){options->pid, NULL}, -1, &error))
         return EXIT_DONE;
     fprintf(errors, "proftop: %s\n", error.message);
     return EXIT_FAILED;

@@ -17,7 +17,7 @@ struct process {
 struct process_tree {
     VECTOR(struct process) members; /* parents first */
     struct map seen;                /* every process id of the last listing */
-    double newest_id;               /* of the system, as of that listing */
+    double newest_id;               /* of the system, as of that listing; NaN to list again */
     double departed[3], highest[3];
     bool has_dipped[3], has_ended;
 };
@@ -53,6 +53,7 @@ void add_level(struct sampler *sampler, const char *name, double value);
 void add_rate(struct sampler *sampler, const char *name, double growth);
 void add_interval_value(struct sampler *sampler, const char *name, int64_t since_ns, double value);
 
+/* Each adds the samples of one source. */
 void probe_host(struct sampler *sampler);
 void probe_cgroup(struct sampler *sampler);
 void probe_job(struct sampler *sampler);

@@ -13,6 +13,9 @@ enum { CPU, READ, WRITTEN, TOTALS };
 /* Counted from the parent's id, which follows the name and the state. */
 enum { PARENT, OWN_TICKS = 10, STARTED = 18, RESIDENT_PAGES = 20, STAT_FIELDS };
 
+/* What `seen` says of an id. */
+enum { FIRST_LOOK, NEEDS_ANOTHER_LOOK, LAST_LOOK };
+
 struct status {
     struct process process;
     double resident_bytes;
@@ -53,6 +56,62 @@ static bool started_before(const struct process *a, const struct process *b, con
 
 DEFINE_SORT(sort_by_start, struct process, started_before)
 
+enum kinship { IS_STRANGER, IS_KIN, IS_UNKNOWN };
+
+/* A daemon's parent ends at once, often between two samples, but the daemon keeps the environment
+ * that it inherited. That reads as empty while a process is in the middle of exec. */
+static enum kinship kinship_by_mark(struct sampler *sampler, pid_t id)
+{
+    const char *text = read_system_file(sampler, "/proc/%d/environ", id);
+    if (!text)
+        return IS_STRANGER;
+    const char *end = text + sampler->text.length;
+    for (const char *variable = text; variable < end; variable += strlen(variable) + 1)
+        if (strcmp(variable, sampler->options.job_mark) == 0)
+            return IS_KIN;
+    return text == end ? IS_UNKNOWN : IS_STRANGER;
+}
+
+static enum kinship kinship_of(struct sampler *sampler, const struct process *process)
+{
+    const struct process_tree *tree = &sampler->tree;
+    const struct process *job = member(tree, sampler->options.job);
+    if (process->id == getpid() || member(tree, process->id))
+        return IS_STRANGER;
+    if ((!sampler->round && process->id == sampler->options.job) || member(tree, process->parent))
+        return IS_KIN;
+    if (!job || !sampler->options.job_mark || process->started < job->started)
+        return IS_STRANGER;
+    return kinship_by_mark(sampler, process->id);
+}
+
+static struct map_key key_of(pid_t id)
+{
+    return (struct map_key){.a = (uint64_t)id};
+}
+
+typedef VECTOR(struct process) process_list;
+
+/* The processes that are still to be looked into, parents first. */
+static process_list list_newcomers(struct sampler *sampler, DIR *folder)
+{
+    struct map seen = {0};
+    process_list newcomers = {0};
+    for (struct dirent *entry; (entry = readdir(folder));) {
+        pid_t id = atoi(entry->d_name);
+        uint32_t look = map_get(&sampler->tree.seen, key_of(id));
+        struct status status;
+        map_put(&seen, key_of(id), look == NO_INDEX ? FIRST_LOOK : LAST_LOOK);
+        if (id > 0 && (look == NO_INDEX || look == NEEDS_ANOTHER_LOOK) &&
+            read_status(sampler, id, &status))
+            vector_push(&newcomers, status.process);
+    }
+    map_free(&sampler->tree.seen);
+    sampler->tree.seen = seen;
+    sort_by_start(newcomers.items, newcomers.count, NULL);
+    return newcomers;
+}
+
 /* Only new ids are looked into, and none at all if the system has made no process since. */
 static void adopt_newcomers(struct sampler *sampler)
 {
@@ -62,27 +121,19 @@ static void adopt_newcomers(struct sampler *sampler)
     DIR *folder = newest_id == tree->newest_id ? NULL : opendir(system_path(sampler, "/proc"));
     if (!folder)
         return;
-    struct map seen = {0};
-    VECTOR(struct process) newcomers = {0};
-    struct status status;
-    for (struct dirent *entry; (entry = readdir(folder));) {
-        pid_t id = atoi(entry->d_name);
-        map_put(&seen, (struct map_key){.a = (uint64_t)id}, 0);
-        if (id > 0 && map_get(&tree->seen, (struct map_key){.a = (uint64_t)id}) == NO_INDEX &&
-            read_status(sampler, id, &status))
-            vector_push(&newcomers, status.process);
-    }
+    process_list newcomers = list_newcomers(sampler, folder);
     closedir(folder);
-    sort_by_start(newcomers.items, newcomers.count, NULL);
-    vector_each (process, &newcomers)
-        if (((!sampler->round && process->id == sampler->options.job) ||
-             member(tree, process->parent)) &&
-            !member(tree, process->id) && process->id != getpid())
-            vector_push(&tree->members, *process);
-    vector_free(&newcomers);
-    map_free(&tree->seen);
-    tree->seen = seen;
     tree->newest_id = newest_id;
+    vector_each (process, &newcomers) {
+        enum kinship kinship = kinship_of(sampler, process);
+        if (kinship == IS_KIN)
+            vector_push(&tree->members, *process);
+        if (kinship == IS_UNKNOWN && map_get(&tree->seen, key_of(process->id)) == FIRST_LOOK) {
+            map_put(&tree->seen, key_of(process->id), NEEDS_ANOTHER_LOOK);
+            tree->newest_id = NAN;
+        }
+    }
+    vector_free(&newcomers);
 }
 
 /* Returns its resident bytes. */
@@ -96,10 +147,14 @@ static double refresh(struct sampler *sampler, struct process *process)
     if (!process->is_alive)
         return 0;
     const char *text = read_system_file(sampler, "/proc/%d/io", process->id);
-    status.process.totals[READ] =
-        text || !status.is_zombie ? number_after(text, "read_bytes:") : process->totals[READ];
-    status.process.totals[WRITTEN] =
-        text || !status.is_zombie ? number_after(text, "write_bytes:") : process->totals[WRITTEN];
+    if (text || !status.is_zombie) {
+        status.process.totals[READ] = number_after(text, "read_bytes:");
+        status.process.totals[WRITTEN] = number_after(text, "write_bytes:");
+    } else {
+        /* Only root can read a zombie's, so the last figures stand. */
+        status.process.totals[READ] = process->totals[READ];
+        status.process.totals[WRITTEN] = process->totals[WRITTEN];
+    }
     *process = status.process;
     return status.resident_bytes;
 }

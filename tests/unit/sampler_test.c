@@ -169,6 +169,31 @@ TEST(workers_come_and_go_without_a_jump_in_the_jobs_figures)
     assert_true(sampler_job_has_ended(sampler));
 }
 
+static void put_environment(int id, const char *variable)
+{
+    const char *path = text_printf("root/proc/%d/environ", id);
+    write_bytes(path, "HOME=/", sizeof "HOME=/");
+    append_bytes(path, variable, strlen(variable) + 1);
+}
+
+TEST(a_daemon_is_known_by_the_jobs_mark)
+{
+    put_process(10, 1, 0, 0, 0);
+    struct sampler *sampler = start((struct sampler_options){.job = 10, .job_mark = "JOB=1"});
+    put_process(12, 1, 1, 0, 0);
+    put_environment(12, "JOB=1");
+    put_process(13, 12, 2, 0, 0);
+    put_process(14, 1, 40, 0, 0);
+    put_environment(14, "JOB=12");
+    put_process(15, 1, 0, 0, 0);
+    put("/proc/15/environ", "");
+    assert_near(value_of(sampler_take(sampler, 2 * NS_PER_SECOND, false), "job.cpu"), 3, 1e-9);
+
+    put_process(15, 1, 5, 0, 0);
+    put_environment(15, "JOB=1");
+    assert_near(value_of(sampler_take(sampler, 3 * NS_PER_SECOND, false), "job.cpu"), 5, 1e-9);
+}
+
 TEST(gpus_are_read_through_nvml_and_sysfs)
 {
     put("/sys/class/drm/card1/device/gpu_busy_percent", "64\n");

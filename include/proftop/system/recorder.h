@@ -23,4 +23,5 @@ bool recorder_open(struct recorder *recorder, const char *folder,
                    const struct recording_header *header, struct error *error);
 /* All of the samples are written, or none. */
 bool recorder_append(struct recorder *recorder, const sample_list *samples, struct error *error);
+/* Writes the ending if there is room. A file without one can still be read. */
 void recorder_close(struct recorder *recorder, int64_t end_ns);

@@ -14,6 +14,7 @@
 struct sampler_options {
     bool of_host;
     pid_t job;                /* with all its descendants; 0 for none */
+    const char *job_mark;     /* NAME=VALUE in the environment of its processes; NULL for none */
     const char *root;         /* in front of /proc and /sys; NULL for the real ones */
     const char *nvml_library; /* NULL for the driver's */
 };
@@ -28,14 +29,17 @@ typedef VECTOR(struct sample) sample_list;
 
 struct sampler;
 
+/* The texts in `options` must last as long as the sampler. */
 struct sampler *sampler_create(const struct sampler_options *options);
 /* The list lasts until the next call. The first has no rates. `is_last` closes every interval. */
 const sample_list *sampler_take(struct sampler *sampler, int64_t now_ns, bool is_last);
+/* As of the last sample. It goes by the job's own process, whatever its descendants do. */
 bool sampler_job_has_ended(const struct sampler *sampler);
 /* Why a source that is there cannot be read, once each; else NO_ATOM. */
 atom sampler_take_problem(struct sampler *sampler);
 void sampler_destroy(struct sampler *sampler);
 
+/* "localhost" if the system gives none. */
 atom this_host_name(void);
 
 /* What this process may take, with its cgroup's limits. */
@@ -44,4 +48,5 @@ struct allowance {
     uint64_t free_bytes;
 };
 
+/* `root` is as for the sampler. */
 struct allowance allowance_here(const char *root);
