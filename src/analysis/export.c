@@ -267,7 +267,7 @@ static void write_metric(struct exporter *self, const struct metric *metric, str
 {
     bool has_rank = metric->rank != NO_RANK && self->run->workers.count > 1;
     struct phrase name =
-        phrase_printf("%s%s", atom_text(metric->name),
+        phrase_printf("%s%s%s", atom_text(metric->name), metric_job_suffix(metric).text,
                       has_rank ? phrase_printf(" r%" PRId64, metric->rank).text : "");
     uint32_t process = declare_metric(self, metric);
     vector_each (piece, &metric->pieces) {

@@ -36,6 +36,7 @@ static bool next_holding(struct holding *at)
         const struct reading *readings = piece->counter->readings.items;
         struct span inside = span_shift(span_clip(at->window, piece->valid), -piece->offset);
         size_t count = piece->counter->readings.count;
+        int64_t interval_ns = piece_interval(at->metric, piece);
         if (span_is_empty(inside))
             return false;
         if (!at->is_inside_piece) {
@@ -47,9 +48,8 @@ static bool next_holding(struct holding *at)
             struct reading reading = readings[at->next++];
             struct span held = {reading.time,
                                 at->next < count ? readings[at->next].time : inside.to};
-            if (at->metric->interval_ns &&
-                span_length(held) > INTERVALS_IN_A_HOLE * at->metric->interval_ns)
-                held.to = held.from + at->metric->interval_ns;
+            if (interval_ns && span_length(held) > INTERVALS_IN_A_HOLE * interval_ns)
+                held.to = held.from + interval_ns;
             at->value = reading.value;
             at->length = span_length(span_clip(held, inside));
             at->was_read_inside = reading.time >= inside.from;
@@ -131,9 +131,10 @@ void metric_by_column(const struct metric *metric, struct span view, int count, 
         struct span window = span_column(view, column, count);
         if (!metric->interval_ns)
             columns[column] = peak_of_trace(metric, window);
+        else if (shows_peaks)
+            columns[column] = metric_figures_in(metric, window).max;
         else
-            columns[column] = shows_peaks ? metric_figures_in(metric, window).max
-                                          : metric_figures_in(metric, window).mean;
+            columns[column] = metric_figures_in(metric, window).mean;
     }
 }
 

@@ -3,6 +3,7 @@
 #include <proftop/base/sort.h>
 #include <proftop/base/text.h>
 
+#include <inttypes.h>
 #include <math.h>
 
 static int usual_place(const struct metric *metric)
@@ -22,12 +23,15 @@ static int usual_place(const struct metric *metric)
 static bool metric_before(const struct metric *a, const struct metric *b, const void *context)
 {
     (void)context;
-    int order = ORDER_OF(!a->host, !b->host);
-    order = order ? order : atom_compare(a->host, b->host);
-    order = order ? order : ORDER_OF(usual_place(a), usual_place(b));
-    order = order ? order : atom_compare(a->name, b->name);
-    order = order ? order : ORDER_OF(a->rank, b->rank);
-    return order ? order < 0 : a->worker < b->worker;
+    if (a->host != b->host)
+        return a->host && (!b->host || atom_compare(a->host, b->host) < 0);
+    if (usual_place(a) != usual_place(b))
+        return usual_place(a) < usual_place(b);
+    if (a->name != b->name)
+        return atom_compare(a->name, b->name) < 0;
+    if (a->rank != b->rank)
+        return a->rank < b->rank;
+    return a->worker < b->worker;
 }
 
 static bool piece_before(const struct metric_piece *a, const struct metric_piece *b,
@@ -40,82 +44,223 @@ static bool piece_before(const struct metric_piece *a, const struct metric_piece
 DEFINE_SORT(sort_metrics, struct metric, metric_before)
 DEFINE_SORT(sort_pieces, struct metric_piece, piece_before)
 
+/* `record` and the viewer run the same sampler. */
+static bool is_from_our_sampler(const struct metric *metric)
+{
+    return metric->source == atom_from("record") || metric->source == atom_from("live");
+}
+
 struct map_key metric_key(const struct metric *metric)
 {
+    atom source = is_from_our_sampler(metric) ? atom_from("record") : metric->source;
     return (struct map_key){(uint64_t)metric->name << 32 | metric->host,
-                            (uint64_t)metric->source << 32 | metric->worker,
+                            (uint64_t)source << 32 | metric->worker,
                             (uint64_t)metric->process ^ (uint64_t)metric->rank << 40};
 }
 
-static struct metric metric_for(const struct run *run, const struct part *part,
+int64_t metric_job(const struct metric *metric)
+{
+    if (!is_from_our_sampler(metric))
+        return 0;
+    vector_each (piece, &metric->pieces)
+        if (piece->counter->process && piece->counter->process != metric->process)
+            return 0;
+    return metric->process;
+}
+
+struct phrase metric_job_suffix(const struct metric *metric)
+{
+    if (!metric->shares_name || !metric_job(metric))
+        return (struct phrase){""};
+    return phrase_printf(" pid %" PRId64, metric_job(metric));
+}
+
+static struct metric metric_for(const struct run_file *file, const struct part *part,
                                 const struct counter *counter)
 {
-    const struct file_facts *facts = &run->files.items[part->file].facts;
-    return (struct metric){counter->name,
-                           counter->unit,
-                           facts->format,
-                           counter->host ? counter->host : facts->host,
-                           counter->host ? NO_RANK : facts->rank,
-                           counter->periodic ? NO_INDEX : part->worker,
-                           counter->process,
+    return (struct metric){.name = counter->name,
+                           .unit = counter->unit,
+                           .source = file->facts.format,
+                           .host = counter->host ? counter->host : file->facts.host,
+                           .rank = counter->host ? NO_RANK : file->facts.rank,
+                           .worker = counter->periodic ? NO_INDEX : part->worker,
+                           .process = counter->process,
                            .lowest = NAN,
                            .highest = NAN};
 }
 
-static int64_t last_reading_time(const struct metric_piece *piece)
+static void add_piece(struct metric *metric, struct metric_piece piece)
 {
-    return vector_last(&piece->counter->readings)->time + piece->offset;
+    vector_push(&metric->pieces, piece);
+    metric->lowest = fmin(metric->lowest, piece.counter->lowest);
+    metric->highest = fmax(metric->highest, piece.counter->highest);
+    metric->limit = fmax(metric->limit, piece.counter->limit);
+}
+
+/* One metric for each key, with pieces that may still overlap. */
+static metric_list collect_metrics(const struct run *run)
+{
+    metric_list metrics = {0};
+    struct map known = {0};
+    vector_each (part, &run->series) {
+        const struct run_file *file = &run->files.items[part->file];
+        vector_each (counter, &part->segment->counters) {
+            if (isnan(counter->highest))
+                continue;
+            struct metric fresh = metric_for(file, part, counter);
+            struct metric *metric = keyed_item(&metrics, &known, metric_key(&fresh), fresh);
+            struct span valid = span_shift(counter_extent(counter), part->offset);
+            if (!counter->periodic)
+                valid.to = part_recorded(part).to;
+            add_piece(metric,
+                      (struct metric_piece){counter, part->offset, valid, file->facts.is_ambient});
+            if (!file->facts.is_ambient)
+                metric->source = fresh.source;
+        }
+    }
+    map_free(&known);
+    return metrics;
+}
+
+static struct span span_of_pieces(const struct metric *metric)
+{
+    struct span span = NO_SPAN;
+    vector_each (piece, &metric->pieces)
+        span = span_hull(span, piece->valid);
+    return span;
+}
+
+static bool differ_only_in_job(const struct metric *a, const struct metric *b)
+{
+    return a->name == b->name && a->host == b->host && a->rank == b->rank &&
+           is_from_our_sampler(a) && is_from_our_sampler(b);
+}
+
+/* A recording does not name its cgroup. Jobs that run at once may be in different ones, and stay
+ * apart. A job that follows another, or samples with no job, continue the same series. */
+static bool is_same_cgroup(const struct metric *a, const struct metric *b)
+{
+    if (!starts_with(atom_text(a->name), "cgroup.") || !differ_only_in_job(a, b))
+        return false;
+    return !a->process || !b->process || !span_overlaps(span_of_pieces(a), span_of_pieces(b));
+}
+
+static void absorb(struct metric *metric, struct metric *other)
+{
+    vector_each (piece, &other->pieces)
+        add_piece(metric, *piece);
+    vector_free(&other->pieces);
+    if (!metric->process)
+        metric->process = other->process;
+    if (other->source == atom_from("record"))
+        metric->source = other->source;
+}
+
+/* They must be sorted, so that those of one name stand together. */
+static void settle_namesakes(metric_list *metrics)
+{
+    size_t kept = 0;
+    vector_each (metric, metrics) {
+        struct metric *previous = kept ? &metrics->items[kept - 1] : NULL;
+        if (previous && is_same_cgroup(previous, metric)) {
+            absorb(previous, metric);
+            continue;
+        }
+        if (previous && differ_only_in_job(previous, metric))
+            previous->shares_name = metric->shares_name = true;
+        metrics->items[kept++] = *metric;
+    }
+    metrics->count = kept;
+}
+
+/* That of the piece with the most readings, or 0 if none is periodic. */
+static int64_t usual_interval(const struct metric *metric)
+{
+    size_t most_readings = 0;
+    int64_t interval_ns = 0;
+    vector_each (piece, &metric->pieces) {
+        if (piece->counter->periodic && piece->counter->readings.count > most_readings) {
+            most_readings = piece->counter->readings.count;
+            interval_ns = MAX(piece->counter->interval_ns, 1);
+        }
+    }
+    return interval_ns;
+}
+
+/* A last reading holds until the next piece, as it would until the next reading. */
+static void hold_until(struct metric_piece *piece, int64_t next_time, int64_t interval_ns)
+{
+    int64_t last_time = vector_last(&piece->counter->readings)->time + piece->offset;
+    if (next_time <= last_time)
+        return;
+    bool is_hole = next_time - last_time > INTERVALS_IN_A_HOLE * interval_ns;
+    piece->valid.to = is_hole ? last_time + interval_ns : next_time;
 }
 
 /* Where two recorders sampled one host at once, the first counts for as long as it lasts. */
 static void join_pieces(struct metric *metric)
 {
-    size_t kept = 0, most_readings = 0;
+    size_t kept = 0;
     sort_pieces(metric->pieces.items, metric->pieces.count, NULL);
     vector_each (piece, &metric->pieces) {
-        if (piece->counter->periodic && piece->counter->readings.count > most_readings) {
-            most_readings = piece->counter->readings.count;
-            metric->interval_ns = MAX(piece->counter->interval_ns, 1);
+        if (kept) {
+            struct metric_piece *previous = &metric->pieces.items[kept - 1];
+            if (metric->interval_ns)
+                hold_until(previous, piece->valid.from, piece_interval(metric, previous));
+            piece->valid.from = MAX(piece->valid.from, previous->valid.to);
         }
-    }
-    vector_each (piece, &metric->pieces) {
-        struct metric_piece *previous = kept ? &metric->pieces.items[kept - 1] : NULL;
-        if (previous && metric->interval_ns && piece->valid.from > last_reading_time(previous)) {
-            bool is_hole = piece->valid.from - last_reading_time(previous) >
-                           INTERVALS_IN_A_HOLE * metric->interval_ns;
-            previous->valid.to =
-                is_hole ? last_reading_time(previous) + metric->interval_ns : piece->valid.from;
-        }
-        piece->valid.from =
-            previous ? MAX(piece->valid.from, previous->valid.to) : piece->valid.from;
         if (!span_is_empty(piece->valid))
             metric->pieces.items[kept++] = *piece;
     }
     metric->pieces.count = kept;
 }
 
+/* Adds the stretches of `live` that none of the first `count` pieces covers. Those are in order. */
+static void fill_gaps(struct metric *metric, size_t count, struct metric_piece live)
+{
+    for (size_t i = 0; i < count; i++) {
+        struct span taken = metric->pieces.items[i].valid;
+        struct metric_piece before = live;
+        before.valid.to = MIN(live.valid.to, taken.from);
+        if (!span_is_empty(before.valid))
+            vector_push(&metric->pieces, before);
+        live.valid.from = MAX(live.valid.from, taken.to);
+    }
+    if (!span_is_empty(live.valid))
+        vector_push(&metric->pieces, live);
+}
+
+/* The viewer's own samples count only where nothing was recorded, so that it agrees with `stats`.
+ */
+static void settle_pieces(struct metric *metric)
+{
+    VECTOR(struct metric_piece) live = {0};
+    size_t recorded = 0;
+    metric->interval_ns = usual_interval(metric);
+    vector_each (piece, &metric->pieces) {
+        if (piece->is_live)
+            vector_push(&live, *piece);
+        else
+            metric->pieces.items[recorded++] = *piece;
+    }
+    metric->pieces.count = recorded;
+    join_pieces(metric);
+    if (!live.count)
+        return;
+    recorded = metric->pieces.count;
+    vector_each (piece, &live)
+        fill_gaps(metric, recorded, *piece);
+    vector_free(&live);
+    join_pieces(metric);
+}
+
 metric_list run_metrics(const struct run *run)
 {
-    metric_list metrics = {0};
-    struct map known = {0};
-    vector_each (part, &run->series) {
-        vector_each (counter, &part->segment->counters) {
-            if (isnan(counter->highest))
-                continue;
-            struct metric fresh = metric_for(run, part, counter);
-            struct metric *metric = keyed_item(&metrics, &known, metric_key(&fresh), fresh);
-            struct span valid = span_shift(counter_extent(counter), part->offset);
-            valid.to = counter->periodic ? valid.to : part_recorded(part).to;
-            vector_push(&metric->pieces, (struct metric_piece){counter, part->offset, valid});
-            metric->lowest = fmin(metric->lowest, counter->lowest);
-            metric->highest = fmax(metric->highest, counter->highest);
-            metric->limit = fmax(metric->limit, counter->limit);
-        }
-    }
-    map_free(&known);
-    vector_each (metric, &metrics)
-        join_pieces(metric);
+    metric_list metrics = collect_metrics(run);
     sort_metrics(metrics.items, metrics.count, NULL);
+    settle_namesakes(&metrics);
+    vector_each (metric, &metrics)
+        settle_pieces(metric);
     return metrics;
 }
 
@@ -137,9 +282,13 @@ const struct metric *metric_named(const metric_list *metrics, const char *name, 
 
 int metric_number(const struct metric *metric, const char *prefix, const char *suffix)
 {
-    const char *name = atom_text(metric->name),
-               *digits = name + (starts_with(name, prefix) ? strlen(prefix) : 0);
+    enum { MOST_DIGITS = 5 };
+    const char *name = atom_text(metric->name);
+    if (!starts_with(name, prefix))
+        return -1;
+    const char *digits = name + strlen(prefix);
     size_t count = strspn(digits, "0123456789");
-    return digits > name && count && count < 6 && strcmp(digits + count, suffix) == 0 ? atoi(digits)
-                                                                                      : -1;
+    if (!count || count > MOST_DIGITS || strcmp(digits + count, suffix) != 0)
+        return -1;
+    return atoi(digits);
 }

@@ -51,7 +51,7 @@ static const struct column metric_columns[] = {
     {"unit", NULL, false},         {"mean", "Mean", false},      {"min", "Min", false},
     {"p95", "p95", false},         {"max", "Max", false},        {"total", "Total", true},
     {"samples", "Samples", false}, {"coverage", "Known", false}, {"source", "Source", false},
-    {"estimate", NULL, false},
+    {"estimate", NULL, false},     {"pid", NULL, false},
 };
 
 static struct cell quantity_cell(const struct metric *metric, double value)
@@ -59,14 +59,21 @@ static struct cell quantity_cell(const struct metric *metric, double value)
     return number_cell(value, format_in_unit(value, metric->unit).text);
 }
 
+static struct cell name_cell(const struct metric *metric)
+{
+    atom shown = atom_printf("%s%s", atom_text(metric->name), metric_job_suffix(metric).text);
+    return shown_as(text_cell(metric->name), atom_text(shown));
+}
+
 static void add_metric(struct table *table, const struct metric *metric, struct span window)
 {
     struct metric_figures figures = metric_figures_in(metric, window);
+    int64_t job = metric_job(metric);
     struct phrase mean = phrase_printf("%s%s", figures.is_estimate ? "~" : "",
                                        format_in_unit(figures.mean, metric->unit).text);
     table_add_row(
         table,
-        (struct cell[]){text_cell(metric->name), text_cell(metric->host), rank_cell(metric->rank),
+        (struct cell[]){name_cell(metric), text_cell(metric->host), rank_cell(metric->rank),
                         text_cell(metric->unit), number_cell(figures.mean, mean.text),
                         quantity_cell(metric, figures.min),
                         quantity_cell(metric, metric_quantile(metric, window, 0.95)),
@@ -75,7 +82,8 @@ static void add_metric(struct table *table, const struct metric *metric, struct 
                         integer_cell((int64_t)figures.samples),
                         number_cell(figures.coverage,
                                     format_in_unit(100 * figures.coverage, atom_from("%")).text),
-                        text_cell(metric->source), boolean_cell(figures.is_estimate)});
+                        text_cell(metric->source), boolean_cell(figures.is_estimate),
+                        job ? integer_cell(job) : unknown_cell()});
 }
 
 static bool is_of_chosen_rank(const struct question *question, const struct metric *metric)

@@ -37,22 +37,26 @@ static void adjust(struct chrome_reader *self, struct trace_event *event,
         return;
     event->phase = PHASE_CONSUMED;
     vector_each (counter, &self->reader.draft.counters) {
-        int64_t lapses = counter->readings.count
-                             ? vector_last(&counter->readings)->time + counter->interval_ns * 5 / 4
-                             : event->time;
-        vector_push(&counter->readings, (struct reading){MIN(event->time, lapses), NAN});
+        int64_t end = event->time;
+        if (counter->readings.count)
+            end = MIN(end, vector_last(&counter->readings)->time + counter->interval_ns * 5 / 4);
+        vector_push(&counter->readings, (struct reading){end, NAN});
     }
 }
 
+/* The events' process is the job. Jobs on one host share the host's readings, but not their own or
+ * those of their cgroups. */
 static void describe_counter(const struct chrome_reader *self, struct counter *counter)
 {
     const char *name = atom_text(counter->name);
-    bool is_core = is_core_metric(counter->name);
-    *counter =
-        sampled_counter(counter->name, self->reader.facts.host,
-                        is_core ? self->recording.core_interval_ns : self->recording.interval_ns);
+    int64_t job = counter->process;
+    int64_t interval_ns = is_core_metric(counter->name) ? self->recording.core_interval_ns
+                                                        : self->recording.interval_ns;
+    *counter = sampled_counter(counter->name, self->reader.facts.host, interval_ns);
     if (starts_with(name, "job."))
         counter->host = NO_ATOM;
+    if (starts_with(name, "job.") || starts_with(name, "cgroup."))
+        counter->process = job;
 }
 
 const struct dialect recording_dialect = {"record", recognises, adjust,

@@ -3,6 +3,8 @@
 
 #include <proftop/system/recorder.h>
 
+#include <sys/stat.h>
+
 #define START (INT64_C(1700000000) * NS_PER_SECOND)
 
 static const cJSON *metric(const char *line, const char *name)
@@ -54,6 +56,104 @@ TEST(two_recorders_on_a_host_count_it_once_and_each_job_apart)
     record(3, 9, 1);
     assert_near(json_value_of(metric("run", "disk.read"), "total"), 8500, 1e-6);
     assert_near(json_value_of(metric("run --rank 1", "job.rss"), "samples"), 6, 0);
+}
+
+struct steady_job {
+    pid_t id;
+    int first_s, end_s, interval_s;
+    double value; /* of every metric */
+};
+
+static void record_steady(struct steady_job job)
+{
+    struct recorder recorder;
+    struct error error;
+    struct recording_header header = {atom_from("node"), START, job.interval_s * NS_PER_SECOND, -1,
+                                      job.id};
+    assert_true(recorder_open(&recorder, "run", &header, &error));
+    for (int second = job.first_s; second < job.end_s; second += job.interval_s) {
+        int64_t time = START + second * NS_PER_SECOND;
+        struct sample samples[] = {{atom_from("cpu.util"), time, job.value},
+                                   {atom_from("cgroup.mem.util"), time, job.value},
+                                   {atom_from("job.cpu"), time, job.value}};
+        assert_true(
+            recorder_append(&recorder, &(sample_list){samples, COUNT_OF(samples), 0}, &error));
+    }
+    recorder_close(&recorder, START + job.end_s * NS_PER_SECOND);
+}
+
+/* "PID:MEAN " for each row whose name starts so, with 0 for no process. */
+static const char *means_of(const char *path, const char *name)
+{
+    const char *text = "";
+    const cJSON *root = proftop_json(text_printf("stats %s --filter ^%s", path, name)), *row;
+    cJSON_ArrayForEach(row, cJSON_GetObjectItem(root, "metrics"))
+    {
+        const cJSON *pid = cJSON_GetObjectItem(row, "pid");
+        text = text_printf("%s%d:%g ", text, cJSON_IsNumber(pid) ? pid->valueint : 0,
+                           json_value_of(row, "mean"));
+    }
+    return text;
+}
+
+TEST(jobs_on_one_host_keep_their_own_series)
+{
+    record_steady((struct steady_job){100, 0, 8, 1, 1});
+    record_steady((struct steady_job){200, 2, 6, 1, 3});
+    assert_string_equal(means_of("run", "cpu.util"), "0:1 ");
+    assert_contains(means_of("run", "job.cpu"), "100:1 ");
+    assert_contains(means_of("run", "job.cpu"), "200:3 ");
+    assert_contains(means_of("run", "cgroup"), "200:3 ");
+    assert_contains(proftop("stats run").out, "job.cpu pid 200");
+    assert_contains(screen_of(open_viewer("run", 120, 50)), "job.cpu pid 200");
+    assert_int_equal(proftop("export run -o both.json").status, 0);
+    assert_contains(means_of("both.json", "job.cpu"), ":1 ");
+    assert_contains(means_of("both.json", "job.cpu"), ":3 ");
+}
+
+TEST(a_later_job_continues_the_host_and_the_cgroup_at_its_own_interval)
+{
+    record_steady((struct steady_job){100, 0, 60, 1, 1});
+    record_steady((struct steady_job){200, 60, 120, 20, 3});
+    assert_string_equal(means_of("run", "cpu.util"), "0:2 ");
+    assert_string_equal(means_of("run", "cgroup"), "0:2 ");
+    assert_contains(means_of("run", "job.cpu"), "200:3 ");
+}
+
+static size_t count_named(const metric_list *metrics, const char *name)
+{
+    size_t count = 0;
+    vector_each (each, metrics)
+        count += each->name == atom_from(name);
+    return count;
+}
+
+TEST(a_recorder_that_starts_after_the_viewer_continues_its_series)
+{
+    struct recorder recorder;
+    struct error error;
+    mkdir("run", 0777);
+    struct viewer *viewer =
+        open_viewer_with("run", 100, 30, (struct viewer_options){{.follows = true}});
+    look_again(viewer);
+    struct span sampled =
+        metric_named(&viewer->metrics, "mem.used", NO_ATOM)->pieces.items[0].valid;
+
+    /* It starts inside the viewer's last interval, and has a value that no real host would. */
+    int64_t start = sampled.from / US * US + MS;
+    struct recording_header header = {this_host_name(), start, NS_PER_SECOND, -1, 0};
+    struct sample sample = {atom_from("mem.used"), start, 7};
+    assert_true(recorder_open(&recorder, "run", &header, &error));
+    assert_true(recorder_append(&recorder, &(sample_list){&sample, 1, 0}, &error));
+    recorder_close(&recorder, start + MS);
+    look_again(viewer);
+
+    const struct metric *used = metric_named(&viewer->metrics, "mem.used", NO_ATOM);
+    assert_int_equal(count_named(&viewer->metrics, "mem.used"), 1);
+    assert_string_equal(atom_text(used->source), "record");
+    assert_true(metric_figures_in(used, (struct span){sampled.from, start}).min > 7);
+    assert_near(metric_figures_in(used, (struct span){start, start + MS}).max, 7, 0);
+    assert_true(metric_figures_in(used, (struct span){start + MS, sampled.to}).min > 7);
 }
 
 TEST(the_first_recording_format_still_opens)

@@ -12,6 +12,7 @@ struct metric_piece {
     const struct counter *counter;
     int64_t offset;
     struct span valid; /* on the run clock; pieces never overlap */
+    bool is_live;      /* sampled by the viewer */
 };
 
 /* Valid as long as its run. */
@@ -21,18 +22,31 @@ struct metric {
     int64_t rank;    /* NO_RANK for a whole host's */
     uint32_t worker; /* NO_INDEX unless it comes from a worker's trace */
     int64_t process;
+    bool shares_name;    /* with another recorded job's, so that only its process tells it apart */
     int64_t interval_ns; /* 0 unless it is sampled on a timer */
     double lowest, highest, limit;
     VECTOR(struct metric_piece) pieces;
 };
 
+/* What a silence in that piece is measured against. A slow recorder's piece keeps its own interval
+ * beside a fast one's. 0 unless the metric is sampled on a timer. */
+static inline int64_t piece_interval(const struct metric *metric, const struct metric_piece *piece)
+{
+    return MAX(metric->interval_ns, piece->counter->interval_ns);
+}
+
 typedef VECTOR(struct metric) metric_list;
 
-/* By host, then in the order that people look for them. */
+/* By host, then in the order that people look for them. A host has one series of each name, however
+ * many recorders and viewers sampled it, and each recorded job has its own. */
 metric_list run_metrics(const struct run *run);
 void metrics_free(metric_list *metrics);
 /* Names a metric across snapshots. */
 struct map_key metric_key(const struct metric *metric);
+/* The process id of the recorded job that it belongs to; 0 for none, or for several. */
+int64_t metric_job(const struct metric *metric);
+/* " pid N" where that is needed to tell it from another of its name; else empty. */
+struct phrase metric_job_suffix(const struct metric *metric);
 /* The first sampled one of that name, on that host unless `host` is NO_ATOM; or NULL. */
 const struct metric *metric_named(const metric_list *metrics, const char *name, atom host);
 /* N, if its name is PREFIX N SUFFIX; else -1. */
@@ -46,6 +60,7 @@ struct metric_figures {
     bool is_estimate; /* the window is shorter than the sampling interval */
 };
 
+/* The mean is weighted by time, and leaves out what is unknown. */
 struct metric_figures metric_figures_in(const struct metric *metric, struct span window);
 /* The lowest value that is not exceeded for that share of the known time. */
 double metric_quantile(const struct metric *metric, struct span window, double share);
@@ -53,5 +68,7 @@ double metric_quantile(const struct metric *metric, struct span window, double s
 void metric_by_column(const struct metric *metric, struct span view, int count, double *columns);
 bool metric_shows_peaks(const struct metric *metric);
 
+/* A dash for NaN. */
 struct phrase format_in_unit(double value, atom unit);
+/* `unit` is that of the rate. */
 struct phrase format_total(double total, atom unit);

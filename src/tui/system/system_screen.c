@@ -114,7 +114,8 @@ static void draw_title(const struct viewer *viewer, const struct system_panel *p
         metric->rank == NO_RANK ? (struct phrase){""} : phrase_printf(" r%" PRId64, metric->rank);
     struct phrase name = panel->core_count
                              ? format_count_of(panel->core_count, "core")
-                             : phrase_printf("%s%s", atom_text(metric->name), rank.text);
+                             : phrase_printf("%s%s%s", atom_text(metric->name), rank.text,
+                                             metric_job_suffix(metric).text);
     pen_write_left(
         &pen,
         selected       ? ACCENT | FILLED
