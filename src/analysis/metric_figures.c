@@ -68,8 +68,10 @@ struct metric_figures metric_figures_in(const struct metric *metric, struct span
     int64_t known_ns = 0;
     for (struct holding at = start_holding(metric, window); next_holding(&at);) {
         figures.samples += at.was_read_inside;
-        figures.min = at.value >= figures.min ? figures.min : at.value;
-        figures.max = at.value <= figures.max ? figures.max : at.value;
+        if (isnan(figures.min) || at.value < figures.min)
+            figures.min = at.value;
+        if (isnan(figures.max) || at.value > figures.max)
+            figures.max = at.value;
         integral += at.value * (double)at.length;
         known_ns += at.length;
     }

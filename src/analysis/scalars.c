@@ -116,11 +116,14 @@ struct scalar_figures scalar_figures_in(const struct scalar_series *series, stru
         figures.count++;
         figures.last = point;
         figures.steps = span_hull(figures.steps, (struct span){point.step, point.step});
-        figures.non_finite += isfinite(point.value) ? 0 : 1;
-        if (isfinite(point.value)) {
-            figures.min = point.value >= figures.min ? figures.min : point.value;
-            figures.max = point.value <= figures.max ? figures.max : point.value;
+        if (!isfinite(point.value)) {
+            figures.non_finite++;
+            continue;
         }
+        if (isnan(figures.min) || point.value < figures.min)
+            figures.min = point.value;
+        if (isnan(figures.max) || point.value > figures.max)
+            figures.max = point.value;
     }
     return figures;
 }

@@ -23,10 +23,11 @@ struct limit {
 static struct group group_of(struct sampler *sampler, const char *controller)
 {
     struct group group = {false, controller, NO_ATOM};
-    char *text = sampler->options.job
-                     ? read_system_file(sampler, "/proc/%d/cgroup", sampler->options.job)
-                     : NULL;
-    text = text ? text : read_system_file(sampler, "/proc/self/cgroup");
+    char *text = NULL;
+    if (sampler->options.job)
+        text = read_system_file(sampler, "/proc/%d/cgroup", sampler->options.job);
+    if (!text)
+        text = read_system_file(sampler, "/proc/self/cgroup");
     for (char *line; !group.is_v1 && (line = strsep(&text, "\n"));) {
         strsep(&line, ":");
         char *controllers = strsep(&line, ":");
@@ -42,10 +43,10 @@ static struct group group_of(struct sampler *sampler, const char *controller)
 static const char *read_in(struct sampler *sampler, struct group group, const char *v2_file,
                            const char *v1_file)
 {
-    return group.is_v1
-               ? read_system_file(sampler, "/sys/fs/cgroup/%s%s/%s", group.controller,
-                                  atom_text(group.path), v1_file)
-               : read_system_file(sampler, "/sys/fs/cgroup%s/%s", atom_text(group.path), v2_file);
+    const char *path = atom_text(group.path);
+    if (group.is_v1)
+        return read_system_file(sampler, "/sys/fs/cgroup/%s%s/%s", group.controller, path, v1_file);
+    return read_system_file(sampler, "/sys/fs/cgroup%s/%s", path, v2_file);
 }
 
 static bool go_up(struct group *group)
@@ -62,9 +63,8 @@ static double cpu_limit(struct sampler *sampler, struct group group)
     const char *text = read_in(sampler, group, "cpu.max", "cpu.cfs_quota_us");
     if (text && read_numbers(text, quota_and_period, 2) && group.is_v1)
         quota_and_period[1] = number_after(read_in(sampler, group, "", "cpu.cfs_period_us"), "");
-    return quota_and_period[0] > 0 && quota_and_period[1] > 0
-               ? quota_and_period[0] / quota_and_period[1]
-               : NAN;
+    double quota = quota_and_period[0], period = quota_and_period[1];
+    return quota > 0 && period > 0 ? quota / period : NAN;
 }
 
 static double memory_limit(struct sampler *sampler, struct group group)
@@ -91,9 +91,9 @@ static double memory_in_use(struct sampler *sampler, struct group group)
 {
     double used =
         number_after(read_in(sampler, group, "memory.current", "memory.usage_in_bytes"), "");
-    return used - fmax(number_after(read_in(sampler, group, "memory.stat", "memory.stat"),
-                                    group.is_v1 ? "total_inactive_file " : "inactive_file "),
-                       0);
+    const char *details = read_in(sampler, group, "memory.stat", "memory.stat");
+    double cached = number_after(details, group.is_v1 ? "total_inactive_file " : "inactive_file ");
+    return used - fmax(cached, 0);
 }
 
 static void probe_cpu_limit(struct sampler *sampler, struct limit limit)

@@ -12,13 +12,17 @@ enum { IDLE = 3, IOWAIT, TICK_KINDS = 8, SECTOR_BYTES = 512, ROUNDS_BETWEEN_NFS_
 /* Unknown plus a number is that number. */
 static void accumulate(double *sum, double growth)
 {
-    *sum = isnan(*sum) ? growth : isnan(growth) ? *sum : *sum + growth;
+    if (isnan(*sum))
+        *sum = growth;
+    else if (!isnan(growth))
+        *sum += growth;
 }
 
 static bool lists_core(const char *list, long core)
 {
     for (char *end; *list >= '0' && *list <= '9'; list = end + (*end == ',')) {
-        long first = strtol(list, &end, 10), last = *end == '-' ? strtol(end + 1, &end, 10) : first;
+        long first = strtol(list, &end, 10);
+        long last = *end == '-' ? strtol(end + 1, &end, 10) : first;
         if (core >= first && core <= last)
             return true;
     }
@@ -65,7 +69,8 @@ static void probe_cpu(struct sampler *sampler)
                                percent(growth_of(sampler, "core busy", (atom)core, now.busy),
                                        growth_of(sampler, "core ticks", (atom)core, now.all)));
     }
-    sampler->cores_before_ns = cores_are_due ? sampler->now_ns : sampler->cores_before_ns;
+    if (cores_are_due)
+        sampler->cores_before_ns = sampler->now_ns;
     add_interval_value(sampler, "cpu.util", sampler->before_ns, percent(sum.busy, sum.all));
     add_interval_value(sampler, "cpu.iowait", sampler->before_ns, percent(sum.waiting, sum.all));
 }

@@ -49,6 +49,7 @@ struct scalar_figures {
     struct span steps; /* the lowest and highest, both included */
 };
 
+/* Of the points written inside the window. With none, `count` is 0 and the values are NaN. */
 struct scalar_figures scalar_figures_in(const struct scalar_series *series, struct span window);
 /* The latest point at or before `time`, or else the first. */
 struct scalar_point scalar_at(const struct scalar_series *series, int64_t time);

@@ -19,6 +19,7 @@ struct archive_member {
 
 struct archive_cursor;
 
+/* Whether the bytes start a tar or zip file. */
 bool looks_like_archive(const struct buffer *head);
 /* Takes over `stream`, from which `head` has already been read. */
 struct archive_cursor *archive_cursor_open(struct stream *stream, const struct buffer *head,
@@ -28,4 +29,5 @@ bool archive_cursor_next(struct archive_cursor *cursor, struct archive_member *m
                          atom *problem);
 /* The current member's bytes. If it owns the cursor, closing it closes that too. */
 struct stream *archive_cursor_stream(struct archive_cursor *cursor, bool owns_cursor);
+/* Closes its stream too. `cursor` may be NULL. */
 void archive_cursor_close(struct archive_cursor *cursor);

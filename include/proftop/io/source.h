@@ -22,6 +22,7 @@ struct source *source_create(const char *path, const struct source_options *opti
 struct source *source_create_member(struct source *archive, uint64_t index,
                                     struct archive_cursor *cursor);
 struct source *source_retain(struct source *source);
+/* The last release frees it, and may close a pipe. `source` may be NULL. */
 void source_release(struct source *source);
 
 /* One stream at a time may be open this way. It gives up on a silent pipe once `cancel` is set. */
@@ -41,10 +42,13 @@ enum source_change source_check(struct source *source);
 bool source_was_filled_in(struct source *source, const atomic_bool *cancel);
 /* Whether the bytes that were read are still there. */
 bool source_is_intact(struct source *source, struct error *error);
+/* The same file is to be found under `path` from now on. It never waits for a disk. */
 void source_rename(struct source *source, const char *path);
 
 /* Whether the text is the file's own bytes, so that several threads can read it at once. */
 bool source_is_plain_file(const struct source *source);
+/* Reads such a source's stream at any offset. Less than `size` means the end, or sets `*problem`.
+ */
 size_t source_read_plain(struct stream *stream, uint64_t offset, char *out, size_t size,
                          atom *problem);
 

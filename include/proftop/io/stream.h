@@ -29,6 +29,7 @@ size_t stream_read(struct stream *stream, char *out, size_t size);
 bool stream_peek(struct stream *stream);
 /* The innermost problem of the stack, or NO_ATOM. */
 atom stream_problem(const struct stream *stream);
+/* Destroys the whole stack. `stream` may be NULL. */
 void stream_close(struct stream *stream);
 
 /* Takes over `inner`, and gives its text as UTF-8. */
