@@ -20,7 +20,8 @@ bool is_reading(const struct loader *loader)
 bool is_busy(const struct loader *loader)
 {
     enum request_state request = loader->arguments.state;
-    return is_reading(loader) || (request != REQUEST_NONE && request != REQUEST_ANSWERED);
+    return !loader->has_loaded || is_reading(loader) ||
+           (request != REQUEST_NONE && request != REQUEST_ANSWERED);
 }
 
 /* Columns then grow without a copy and go back to the system when freed, while blocks are reused.

@@ -144,7 +144,7 @@ void wake_watcher(struct loader *loader);
 
 /* Whether a scan, a file or an archive is still to be dealt with. Parked passes do not count. */
 bool is_reading(const struct loader *loader);
-/* The same, or args are being fetched. */
+/* The same, or args are being fetched, or the end of the first load has yet to be noted. */
 bool is_busy(const struct loader *loader);
 
 /* entries.c; with the lock held */

@@ -329,12 +329,12 @@ void *run_tasks(void *argument)
     while (!loader->cancel) {
         if (do_one_task(loader))
             continue;
-        if (!is_busy(loader))
-            pthread_cond_broadcast(&loader->went_idle);
         if (!loader->has_loaded && !is_reading(loader)) {
             loader->has_loaded = true;
             wake_listener(loader);
         }
+        if (!is_busy(loader))
+            pthread_cond_broadcast(&loader->went_idle);
         wait_for_work(loader);
     }
     loader_unlock(loader);
