@@ -47,7 +47,7 @@ struct entry {
     struct run_file file;  /* as snapshots get it */
     struct source *source; /* NULL once it is gone */
     const struct format *format;
-    bool head_has_hole; /* so the lack of a format is no final word */
+    bool head_may_have_hole; /* so the lack of a format is no final word */
     struct buffer argument_notes;
     struct pass *pass;       /* active or parked */
     struct entry *replaces;  /* which stays until this one has something to show */

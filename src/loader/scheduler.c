@@ -111,11 +111,12 @@ static struct pass *pass_create(const struct loader *loader, struct entry *entry
     return pass;
 }
 
-/* No format starts with this many NUL bytes. */
-static bool starts_with_hole(const struct buffer *head)
+/* No format starts with this many NUL bytes, and a hole in packed data makes it corrupt. */
+static bool may_have_hole(const struct block *head)
 {
     static const char nuls[8];
-    return head->length >= sizeof nuls && memcmp(head->data, nuls, sizeof nuls) == 0;
+    return head->problem ||
+           (head->text.length >= sizeof nuls && memcmp(head->text.data, nuls, sizeof nuls) == 0);
 }
 
 static void begin_pass(struct loader *loader, struct entry *entry)
@@ -127,10 +128,9 @@ static void begin_pass(struct loader *loader, struct entry *entry)
     loader_unlock(loader);
     struct block *head = &pass->ring[0];
     bool opened = pass_open(loader, pass);
-    bool has_hole = !opened && starts_with_hole(&head->text);
     loader_lock(loader);
     if (!opened) {
-        entry->head_has_hole = has_hole;
+        entry->head_may_have_hole = may_have_hole(head);
         retire(loader, pass, PASS_IS_DONE);
         return;
     }

@@ -93,7 +93,7 @@ static void try_again(struct loader *loader, struct entry *entry, const struct f
 {
     bool only_grew = found->inode == entry->found.inode && found->size > entry->found.size;
     bool was_sure = entry->found.size >= HEAD_SIZE && only_grew && !entry->file.warnings.count &&
-                    !entry->head_has_hole;
+                    !entry->head_may_have_hole;
     entry->found = *found;
     if (was_sure)
         return;

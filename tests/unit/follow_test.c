@@ -304,7 +304,7 @@ static void check_hole_is_filled(const char *original, bool also_grows)
     write_part("run/log", whole, 0, hole);
     write_part("run/log", whole, after_hole, end);
     look_again(viewer);
-    assert_int_equal(viewer->run->files.items[0].status, FILE_PARTIAL);
+    assert_int_not_equal(viewer->run->files.items[0].status, FILE_READ);
     write_part("run/log", whole, hole, after_hole);
     write_part("run/log", whole, end, whole->length);
     look_again(viewer);
@@ -317,6 +317,8 @@ TEST(a_hole_that_is_filled_later_is_read)
     const char *log = only_match("testdata/scalars/events*.0");
     check_hole_is_filled(log, false);
     check_hole_is_filled(log, true);
+    write_gzip("packed", read_file(log)->data, read_file(log)->length);
+    check_hole_is_filled("packed", true);
 
     struct buffer text = {0};
     buffer_add(&text, "[");
@@ -340,6 +342,20 @@ TEST(a_file_whose_start_arrives_last_is_read)
     write_part("run/log", whole, 0, whole->length);
     look_again(viewer);
     assert_int_equal(count_points(viewer->run), count_points(load("whole")));
+}
+
+TEST(a_gzip_with_a_hole_near_its_start_is_read_once_that_is_filled)
+{
+    const char *original = only_match("testdata/demo/rank0*");
+    const struct buffer *whole = read_file(original);
+    struct viewer *viewer = follow();
+    write_part("run/trace", whole, 0, 60);
+    write_part("run/trace", whole, 2000, 80000);
+    look_again(viewer);
+    assert_int_equal(viewer->run->slice_count, 0);
+    write_part("run/trace", whole, 0, whole->length);
+    look_again(viewer);
+    assert_int_equal(viewer->run->slice_count, load(original)->slice_count);
 }
 
 TEST(lasting_damage_does_not_have_a_growing_file_read_from_its_start)
