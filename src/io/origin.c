@@ -3,7 +3,9 @@
 #include <proftop/base/hash.h>
 #include <proftop/io/embedded.h>
 #include <proftop/io/spool.h>
+#include <proftop/io/waiting.h>
 
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -17,19 +19,23 @@ static const char CHANGED[] = "the file has changed since it was read";
 struct raw {
     struct stream stream;
     struct origin *origin;
-    int file;
+    int file; /* -1 for a pipe, and while suspended */
     uint64_t offset;
     bool leading;
 };
 
-void origin_init(struct origin *origin, const char *path, bool keeps_pipe)
+void origin_init(struct origin *origin, const char *path, const struct source_options *options)
 {
-    *origin = (struct origin){.path = atom_from(path), .keeps_pipe = keeps_pipe, .pipe = -1};
+    *origin = (struct origin){.path = atom_from(path),
+                              .keeps_pipe = options->rereadable,
+                              .pipe = -1,
+                              .watches_holes = options->watches_holes};
     pthread_mutex_init(&origin->lock, NULL);
 }
 
 void origin_free(struct origin *origin)
 {
+    assert(may_wait_for_disk());
     if (origin->pipe >= 0)
         close(origin->pipe);
     spool_destroy(origin->spool);
@@ -38,6 +44,7 @@ void origin_free(struct origin *origin)
 
 static size_t read_file(int file, uint64_t offset, char *out, size_t size, atom *problem)
 {
+    assert(may_wait_for_disk());
     size_t done = 0;
     while (done < size) {
         ssize_t got = pread(file, out + done, size - done, (off_t)(offset + done));
@@ -70,6 +77,32 @@ static size_t read_pipe(struct raw *raw, char *out, size_t size)
     return got < 0 ? 0 : (size_t)got;
 }
 
+/* Text has none, and memchr is quick to find that. */
+static uint64_t count_nuls(const char *bytes, size_t length)
+{
+    enum { STRIDE = 64 }; /* a loop of fixed length becomes vector code */
+    const char *at = memchr(bytes, 0, length), *end = bytes + length;
+    uint64_t count = 0;
+    if (!at)
+        return 0;
+    for (; end - at >= STRIDE; at += STRIDE) {
+        uint8_t in_stride = 0;
+        for (int i = 0; i < STRIDE; i++)
+            in_stride = (uint8_t)(in_stride + (at[i] == 0));
+        count += in_stride;
+    }
+    for (; at < end; at++)
+        count += *at == 0;
+    return count;
+}
+
+static void note_progress(struct origin *origin, const char *bytes, size_t length)
+{
+    origin->progress += length;
+    if (origin->watches_holes)
+        origin->nul_count += count_nuls(bytes, length);
+}
+
 static size_t pull_raw(struct stream *stream, char *out, size_t size)
 {
     struct raw *raw = (struct raw *)stream;
@@ -79,12 +112,13 @@ static size_t pull_raw(struct stream *stream, char *out, size_t size)
         stream->state = STREAM_ENDED;
     raw->offset += got;
     if (raw->leading)
-        raw->origin->progress += got;
+        note_progress(raw->origin, out, got);
     return got;
 }
 
 static void destroy_raw(struct stream *stream)
 {
+    assert(may_wait_for_disk());
     struct raw *raw = (struct raw *)stream;
     if (raw->file >= 0)
         close(raw->file);
@@ -96,7 +130,7 @@ size_t source_read_plain(struct stream *stream, uint64_t offset, char *out, size
 {
     struct raw *raw = (struct raw *)stream;
     size_t got = read_file(raw->file, offset, out, size, problem);
-    raw->origin->progress += got;
+    note_progress(raw->origin, out, got);
     return got;
 }
 
@@ -143,6 +177,7 @@ static bool still_holds_the_same(const struct origin *origin, enum source_change
 /* With the lock held. Opening, unlike stat, makes NFS ask its server. */
 static int open_and_compare(struct origin *origin, enum source_change *change, struct stat *now)
 {
+    assert(may_wait_for_disk());
     const char *path = atom_text(origin->path);
     int file = strcmp(path, "-") == 0 ? dup(STDIN_FILENO)
                                       : path_open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -187,11 +222,51 @@ struct stream *origin_open(struct origin *origin, uint64_t offset, bool leading,
     pthread_mutex_unlock(&origin->lock);
     if (!opened)
         return NULL;
-    if (leading)
+    if (leading) {
         origin->progress = 0;
+        origin->nul_count = 0;
+    }
     struct raw *raw = allocate(1, sizeof *raw);
     *raw = (struct raw){{.pull = pull_raw, .destroy = destroy_raw}, origin, file, offset, leading};
     return &raw->stream;
+}
+
+static struct raw *raw_under(struct stream *stream)
+{
+    while (stream->inner)
+        stream = stream->inner;
+    assert(stream->pull == pull_raw);
+    return (struct raw *)stream;
+}
+
+void source_suspend(struct stream *stream)
+{
+    struct raw *raw = raw_under(stream);
+    assert(may_wait_for_disk() && raw->file >= 0);
+    close(raw->file);
+    raw->file = -1;
+}
+
+/* Returns -1 otherwise. */
+static int open_unless_replaced(struct origin *origin)
+{
+    struct stat now;
+    enum source_change change;
+    pthread_mutex_lock(&origin->lock);
+    int file = open_and_compare(origin, &change, &now);
+    pthread_mutex_unlock(&origin->lock);
+    if (file < 0 || change != SOURCE_REPLACED)
+        return file;
+    close(file);
+    return -1;
+}
+
+bool source_resume(struct stream *stream)
+{
+    struct raw *raw = raw_under(stream);
+    assert(raw->file < 0);
+    raw->file = open_unless_replaced(raw->origin);
+    return raw->file >= 0;
 }
 
 static enum source_change check(struct origin *origin, bool notes_growth, bool *intact)
@@ -215,6 +290,27 @@ enum source_change origin_check(struct origin *origin)
 {
     bool intact;
     return check(origin, true, &intact);
+}
+
+/* A count, unlike a checksum, can be kept by threads that read their blocks in any order. */
+bool origin_was_filled_in(struct origin *origin, const atomic_bool *cancel)
+{
+    enum { STRIDE = 1 << 16 };
+    uint64_t offset = 0, end = origin->progress;
+    uint64_t nuls_then = origin->nul_count, nuls_now = 0;
+    if (!nuls_then)
+        return false;
+    int file = open_unless_replaced(origin);
+    if (file < 0)
+        return false;
+    char *bytes = allocate(STRIDE, 1);
+    for (size_t got = STRIDE; got && offset < end && !*cancel; offset += got) {
+        got = read_file(file, offset, bytes, MIN(end - offset, (uint64_t)STRIDE), &(atom){NO_ATOM});
+        nuls_now += count_nuls(bytes, got);
+    }
+    free(bytes);
+    close(file);
+    return offset == end && nuls_now != nuls_then;
 }
 
 bool origin_is_intact(struct origin *origin, struct error *error)

@@ -32,7 +32,7 @@ struct source *source_create(const char *path, const struct source_options *opti
     uint64_t spacing =
         options->checkpoint_spacing ? options->checkpoint_spacing : CHECKPOINT_SPACING;
     source->references = 1;
-    origin_init(&source->origin, path, options->rereadable);
+    origin_init(&source->origin, path, options);
     gzip_index_init(&source->outer_gzip, inflater, options->rereadable ? spacing : 0);
     gzip_index_init(&source->inner_gzip, inflater, 0);
     return source;
@@ -146,11 +146,19 @@ static struct stream *find_member(struct source *source, const atomic_bool *canc
     return NULL;
 }
 
+static struct stream *open_packed_bytes(struct source *source, const atomic_bool *cancel,
+                                        struct error *error)
+{
+    if (!source->archive)
+        return origin_open(&source->origin, 0, true, error);
+    if (source->opened)
+        return find_member(source, cancel, error);
+    return archive_cursor_stream(source->lent_cursor, false);
+}
+
 struct stream *source_open(struct source *source, const atomic_bool *cancel, struct error *error)
 {
-    struct stream *stream = !source->archive ? origin_open(&source->origin, 0, true, error)
-                            : source->opened ? find_member(source, cancel, error)
-                                             : archive_cursor_stream(source->lent_cursor, false);
+    struct stream *stream = open_packed_bytes(source, cancel, error);
     if (!stream)
         return NULL;
     source->unpacked = 0;
@@ -197,6 +205,11 @@ enum source_change source_check(struct source *source)
     return origin_check(&source->origin);
 }
 
+bool source_was_filled_in(struct source *source, const atomic_bool *cancel)
+{
+    return origin_was_filled_in(&source->origin, cancel);
+}
+
 bool source_is_intact(struct source *source, struct error *error)
 {
     return source->archive ? source_is_intact(source->archive, error)
@@ -205,9 +218,7 @@ bool source_is_intact(struct source *source, struct error *error)
 
 void source_rename(struct source *source, const char *path)
 {
-    pthread_mutex_lock(&source->origin.lock);
     source->origin.path = atom_from(path);
-    pthread_mutex_unlock(&source->origin.lock);
 }
 
 bool source_is_plain_file(const struct source *source)

@@ -5,7 +5,10 @@
 #include <proftop/base/text.h>
 #include <proftop/system/sampler.h>
 
+#include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static struct viewer *follow_with(struct loader_options loading)
@@ -230,4 +233,141 @@ TEST(even_summaries_give_way_to_the_budget_and_come_back)
     assert_true(viewer->run->parts.items[0].segment->is_stub);
     assert_contains(press(viewer, "0"), "(without ");
     assert_contains(line_with(type_line(viewer, ":step:1"), " mm   "), "900 us");
+}
+
+static uint64_t count_points(const struct run *run)
+{
+    uint64_t count = 0;
+    scalar_list scalars = run_scalars(run);
+    vector_each (series, &scalars)
+        count += scalar_figures_in(series, run->extent).count;
+    scalars_free(&scalars);
+    return count;
+}
+
+static uint64_t count_points_now(struct loader *loader)
+{
+    loader_look_again(loader);
+    loader_wait(loader, 120000);
+    struct run *run = loader_snapshot(loader);
+    uint64_t count = count_points(run);
+    run_destroy(run);
+    return count;
+}
+
+/* A hard limit cannot be raised again, so this runs in a child. */
+TEST(more_files_are_followed_than_may_be_open)
+{
+    enum { FILES = 150, MOST_OPEN = 40 };
+    static const char *const path = "run";
+    const struct buffer *log = read_file(only_match("testdata/scalars/eval/*"));
+    size_t half = log->length / 2;
+    write_bytes("half", log->data, half);
+    uint64_t in_half = count_points(load("half"));
+    uint64_t in_whole = count_points(load("testdata/scalars/eval"));
+    assert_in_range(in_half, 1, in_whole - 1);
+    for (int i = 0; i < FILES; i++)
+        write_bytes(text_printf("run/%d/log", i), log->data, half);
+
+    pid_t child = fork();
+    if (child == 0) {
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){MOST_OPEN, MOST_OPEN});
+        struct loader *loader = loader_start(&(struct loader_options){
+            &path, 1, .threads = 2, .sampling = SAMPLE_NEVER, .follows = true});
+        bool is_right = count_points_now(loader) == FILES * in_half;
+        for (int i = 0; is_right && i < FILES; i++)
+            append_bytes(text_printf("run/%d/log", i), log->data + half, log->length - half);
+        is_right = is_right && count_points_now(loader) == FILES * in_whole;
+        loader_stop(loader);
+        _exit(!is_right);
+    }
+    int status;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, 0);
+}
+
+static void write_part(const char *path, const struct buffer *whole, size_t from, size_t to)
+{
+    int file = open(path, O_WRONLY | O_CREAT, 0600);
+    assert_int_equal(pwrite(file, whole->data + from, to - from, (off_t)from), to - from);
+    close(file);
+}
+
+/* The hole lies away from both ends, which are all that tells one file from another. */
+static void check_hole_is_filled(const char *original, bool also_grows)
+{
+    const struct buffer *whole = read_file(original);
+    size_t hole = whole->length / 3, after_hole = hole + 500;
+    size_t end = also_grows ? whole->length * 3 / 4 : whole->length;
+    assert_true(hole > 1024 && after_hole + 1024 < end);
+    struct viewer *viewer = follow();
+    write_part("run/log", whole, 0, hole);
+    write_part("run/log", whole, after_hole, end);
+    look_again(viewer);
+    assert_int_not_equal(viewer->run->files.items[0].status, FILE_READ);
+    write_part("run/log", whole, hole, after_hole);
+    write_part("run/log", whole, end, whole->length);
+    look_again(viewer);
+    assert_string_equal(tables_of(viewer->run), tables_of(load(original)));
+    unlink("run/log");
+}
+
+TEST(a_hole_that_is_filled_later_is_read)
+{
+    const char *log = only_match("testdata/scalars/events*.0");
+    check_hole_is_filled(log, false);
+    check_hole_is_filled(log, true);
+    write_gzip("packed", read_file(log)->data, read_file(log)->length);
+    check_hole_is_filled("packed", true);
+
+    struct buffer text = {0};
+    buffer_add(&text, "[");
+    for (int i = 0; i < 500; i++)
+        buffer_printf(&text, "{'ph':'X','name':'a','ts':%d,'dur':1},", 2 * i);
+    write_json_file("trace", until_test_ends(text.data, free));
+    check_hole_is_filled("trace", true);
+}
+
+TEST(a_file_whose_start_arrives_last_is_read)
+{
+    const struct buffer *log = read_file(only_match("testdata/scalars/eval/*"));
+    write_bytes("whole", "", 0);
+    for (int i = 0; i < 400; i++)
+        append_bytes("whole", log->data, log->length);
+    const struct buffer *whole = read_file("whole");
+    struct viewer *viewer = follow();
+    write_part("run/log", whole, 70000, 80000);
+    look_again(viewer);
+    assert_int_equal(count_points(viewer->run), 0);
+    write_part("run/log", whole, 0, whole->length);
+    look_again(viewer);
+    assert_int_equal(count_points(viewer->run), count_points(load("whole")));
+}
+
+TEST(a_gzip_with_a_hole_near_its_start_is_read_once_that_is_filled)
+{
+    const char *original = only_match("testdata/demo/rank0*");
+    const struct buffer *whole = read_file(original);
+    struct viewer *viewer = follow();
+    write_part("run/trace", whole, 0, 60);
+    write_part("run/trace", whole, 2000, 80000);
+    look_again(viewer);
+    assert_int_equal(viewer->run->slice_count, 0);
+    write_part("run/trace", whole, 0, whole->length);
+    look_again(viewer);
+    assert_int_equal(viewer->run->slice_count, load(original)->slice_count);
+}
+
+TEST(lasting_damage_does_not_have_a_growing_file_read_from_its_start)
+{
+    const struct buffer *whole = read_file(only_match("testdata/scalars/events*.0"));
+    struct viewer *viewer = follow();
+    write_part("run/log", whole, 0, 2000);
+    write_part("run/log", whole, 2500, 5000);
+    look_again(viewer);
+    uint32_t id = viewer->run->files.items[0].id;
+    write_part("run/log", whole, 5000, whole->length);
+    look_again(viewer);
+    assert_int_equal(viewer->run->files.items[0].id, id);
+    assert_string_equal(tables_of(viewer->run), tables_of(load("run")));
 }

@@ -10,6 +10,7 @@ struct source_options {
     bool rereadable;                 /* keep gzip checkpoints, and what a pipe delivers */
     const struct inflater *inflater; /* NULL for the fastest */
     uint64_t checkpoint_spacing;     /* 0 for the default */
+    bool watches_holes;              /* for source_was_filled_in */
 };
 
 struct source;
@@ -21,6 +22,7 @@ struct source *source_create(const char *path, const struct source_options *opti
 struct source *source_create_member(struct source *archive, uint64_t index,
                                     struct archive_cursor *cursor);
 struct source *source_retain(struct source *source);
+/* The last release frees it, and may close a pipe. `source` may be NULL. */
 void source_release(struct source *source);
 
 /* One stream at a time may be open this way. It gives up on a silent pipe once `cancel` is set. */
@@ -34,17 +36,30 @@ enum source_change { SOURCE_UNCHANGED, SOURCE_TOUCHED, SOURCE_GREW, SOURCE_REPLA
 
 /* Against the last time that it was opened or found to have grown. */
 enum source_change source_check(struct source *source);
+/* Whether data has come to stand where NUL bytes were read, as when a file's parts arrive out of
+ * order. It reads all that was read before, so no stream of source_open may be reading meanwhile.
+ */
+bool source_was_filled_in(struct source *source, const atomic_bool *cancel);
 /* Whether the bytes that were read are still there. */
 bool source_is_intact(struct source *source, struct error *error);
+/* The same file is to be found under `path` from now on. It never waits for a disk. */
 void source_rename(struct source *source, const char *path);
 
 /* Whether the text is the file's own bytes, so that several threads can read it at once. */
 bool source_is_plain_file(const struct source *source);
+/* Reads such a source's stream at any offset. Less than `size` means the end, or sets `*problem`.
+ */
 size_t source_read_plain(struct stream *stream, uint64_t offset, char *out, size_t size,
                          atom *problem);
 
 /* Whether a stream that has ended can go on when the file grows. */
 bool source_can_resume(const struct source *source);
+/* Closes the file under such a stream, which must not be read until source_resume succeeds. */
+void source_suspend(struct stream *stream);
+/* Opens the file again. False if it cannot, or if the path now leads to another. */
+bool source_resume(struct stream *stream);
+
+/* False for a pipe whose bytes were not kept, and for members of one. */
 bool source_can_reread(const struct source *source);
 /* Bytes taken from the disk or pipe since source_open. */
 uint64_t source_progress(const struct source *source);

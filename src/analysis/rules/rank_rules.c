@@ -101,6 +101,7 @@ bool find_exposed_communication(const struct evidence *evidence, struct finding 
         finding->message =
             atom_printf("%s; %.0f %% of the time in collectives is waiting for a peer",
                         atom_text(finding->message), 100 * ranks->waiting_share);
+        finding->blames = BLAMES_OTHER_RANKS;
         finding->advice =
             atom_from("The ranks arrive at different times, so look to their work and "
                       "their hosts before the network.");
