@@ -78,11 +78,14 @@ struct phrase metric_job_suffix(const struct metric *metric)
 static struct metric metric_for(const struct run_file *file, const struct part *part,
                                 const struct counter *counter)
 {
+    int64_t rank = part->segment->identity.rank;
+    if (rank == NO_RANK)
+        rank = file->facts.rank;
     return (struct metric){.name = counter->name,
                            .unit = counter->unit,
                            .source = file->facts.format,
                            .host = counter->host ? counter->host : file->facts.host,
-                           .rank = counter->host ? NO_RANK : file->facts.rank,
+                           .rank = counter->host ? NO_RANK : rank,
                            .worker = counter->periodic ? NO_INDEX : part->worker,
                            .process = counter->process,
                            .lowest = NAN,
