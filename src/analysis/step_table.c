@@ -31,10 +31,13 @@ static void add_input_of_other_files(const struct run *run, struct step_row *row
         activity_add_busy_time(&part->segment->host, part_local(part, step->span), &time);
         row->knows_input |= part->segment->records_input;
     }
-    int64_t input = MIN(time.work_ns[WORK_INPUT], step->parts[HOST_UNTRACED]);
+    int64_t input =
+        MIN(time.work_ns[WORK_INPUT], step->parts[HOST_UNTRACED] + step->parts[HOST_CODE]);
+    int64_t untraced = MIN(input, step->parts[HOST_UNTRACED]);
     step->input_ns += input;
     step->parts[HOST_INPUT] += input;
-    step->parts[HOST_UNTRACED] -= input;
+    step->parts[HOST_UNTRACED] -= untraced;
+    step->parts[HOST_CODE] -= input - untraced;
 }
 
 static void add_row(struct step_table *table, const struct run *run, const struct part *part,
@@ -137,6 +140,31 @@ static void mark_compiling(struct step_row *rows, size_t count)
     }
 }
 
+/* Among few steps it takes more. The first also bears the profiler's start. */
+static bool stands_out(int64_t excess, int64_t median, size_t count, bool is_first)
+{
+    if (count >= FEWEST_STEPS_FOR_AN_OUTLIER)
+        return excess > median / 2;
+    return count >= 3 && !is_first && excess / 2 > median;
+}
+
+/* Ranks that wait while another compiles are slow for the same reason. */
+static void spread_compiling_marks(struct step_table *table)
+{
+    struct map marks = {0};
+    vector_each (row, &table->rows)
+        if (row->mark == STEP_WARM_UP || row->mark == STEP_RECOMPILE)
+            map_put(&marks, (struct map_key){row->capture, (uint64_t)row->step.number, 0},
+                    row->mark);
+    vector_each (row, &table->rows) {
+        uint32_t mark =
+            map_get(&marks, (struct map_key){row->capture, (uint64_t)row->step.number, 0});
+        if (row->mark == STEP_OUTLIER && mark != NO_INDEX)
+            row->mark = (enum step_mark)mark;
+    }
+    map_free(&marks);
+}
+
 static void mark_long_steps(struct step_row *rows, size_t count)
 {
     int64_t *lengths = allocate(count, sizeof *lengths);
@@ -155,8 +183,8 @@ static void mark_long_steps(struct step_row *rows, size_t count)
             continue;
         if (row->step.number < FIRST_STEPS && row - rows < FIRST_STEPS && excess > median)
             row->mark = STEP_WARM_UP;
-        else if (known >= FEWEST_STEPS_FOR_AN_OUTLIER && excess > median / 2 &&
-                 excess / DEVIATIONS_OF_AN_OUTLIER > deviation)
+        else if (excess / DEVIATIONS_OF_AN_OUTLIER > deviation &&
+                 stands_out(excess, median, known, row == rows))
             row->mark = STEP_OUTLIER;
     }
 }
@@ -182,6 +210,7 @@ struct step_table step_table_of(const struct run *run, struct scope scope)
         mark_compiling(table.rows.items + first, end - first);
         mark_long_steps(table.rows.items + first, end - first);
     }
+    spread_compiling_marks(&table);
     size_t kept = 0;
     vector_each (row, &table.rows)
         if (span_overlaps(row->step.span, scope.window))

@@ -238,6 +238,8 @@ static void describe(const struct chrome_reader *self, struct track *track)
     atom device = chrome_process_labels(self, track->process);
     if (track->device)
         track->device = device ? device : track->process_name;
+    if (self->export.version >= 2)
+        track->thread /= EXPORT_IDS_PER_THREAD;
     track->overlaps_freely = true;
 }
 

@@ -84,6 +84,12 @@ static const char *const collective_requests[] = {"c10d::*", "_c10d_functional::
 
 static const struct name_fact pytorch_frames[] = {
     {"<built-in *_profiler of *", SAME_ROLE, TRAIT(IS_THE_PROFILER) | TRAIT(IS_BUILT_IN)},
+    {"<built-in method acquire of *", SAME_ROLE, TRAIT(IS_BUILT_IN) | TRAIT(ONLY_WAITS)},
+    {"<built-in function sleep>", SAME_ROLE, TRAIT(IS_BUILT_IN) | TRAIT(ONLY_WAITS)},
+    {"<built-in method poll of *", SAME_ROLE, TRAIT(IS_BUILT_IN) | TRAIT(ONLY_WAITS)},
+    {"<built-in method recv* of *", SAME_ROLE, TRAIT(IS_BUILT_IN) | TRAIT(ONLY_WAITS)},
+    {"threading.py(*", SAME_ROLE, TRAIT(IS_BUILT_IN)},
+    {"queue.py(*", SAME_ROLE, TRAIT(IS_BUILT_IN)},
     {"<built-in *", SAME_ROLE, TRAIT(IS_BUILT_IN)},
     {"*torch/profiler/profiler.py(*): _transit_action", SAME_ROLE, TRAIT(IS_THE_PROFILER)},
     {"*torch/profiler/profiler.py(*): *_trace", SAME_ROLE, TRAIT(IS_THE_PROFILER)},

@@ -64,24 +64,48 @@ static void link_launches(const struct draft *draft, link_list *links)
     }
 }
 
-/* Its id is lower than any call's, and it runs ahead of all that its stream is known to be given.
- */
+/* The earliest start of work with a known launch: per track, and after them of all. */
+static int64_t *first_linked_starts(const struct draft *draft, const link_list *links)
+{
+    size_t count = draft->tracks.count;
+    int64_t *first = allocate(count + 1, sizeof *first);
+    for (size_t track = 0; track <= count; track++)
+        first[track] = TIME_LIMIT;
+    vector_each (link, links) {
+        int64_t start = draft->start[link->to];
+        if (link->kind != LINK_LAUNCH)
+            continue;
+        first[draft->track[link->to]] = MIN(first[draft->track[link->to]], start);
+        first[count] = MIN(first[count], start);
+    }
+    return first;
+}
+
+/* Such work has no launch, and runs ahead of all that its stream is known to be given. An id among
+ * those of the calls shows that its launch was only not recorded. Without a lower id than any
+ * call's, it has to start before all known work. */
 static void find_early_work(const struct draft *draft, const link_list *links, slice_list *early)
 {
-    int64_t first_id = draft->launches.items[0].id;
-    if (draft->launched.items[0].id >= first_id)
-        return;
-    int64_t *first_linked = allocate(draft->tracks.count, sizeof *first_linked);
-    for (size_t track = 0; track < draft->tracks.count; track++)
-        first_linked[track] = TIME_LIMIT;
-    vector_each (link, links) {
-        int64_t *first = &first_linked[draft->track[link->to]];
-        *first = MIN(*first, draft->start[link->to]);
+    enum { NO_ID, EARLIER_ID, ID_OF_THE_CAPTURE };
+    int64_t first_id = draft->launches.items[0].id, last_id = vector_last(&draft->launches)->id;
+    int64_t *first_linked = first_linked_starts(draft, links),
+            first_of_all = first_linked[draft->tracks.count];
+    uint8_t *ids = allocate_zeroed(draft->count, 1);
+    vector_each (work, &draft->launched) {
+        if (work->id >= first_id && work->id <= last_id)
+            ids[work->slice] = ID_OF_THE_CAPTURE;
+        else if (work->id > 0 && work->id < first_id)
+            ids[work->slice] = EARLIER_ID;
     }
-    vector_each (work, &draft->launched)
-        if (work->id > 0 && work->id < first_id && is_device_work(draft, work->slice) &&
-            draft->start[work->slice] <= first_linked[draft->track[work->slice]])
-            vector_push(early, work->slice);
+    for (uint32_t slice = 0; first_of_all < TIME_LIMIT && slice < draft->count; slice++) {
+        if (draft->tracks.items[draft->track[slice]].kind != TRACK_STREAM ||
+            ids[slice] == ID_OF_THE_CAPTURE)
+            continue;
+        int64_t limit = ids[slice] == EARLIER_ID ? first_linked[draft->track[slice]] : first_of_all;
+        if (draft->start[slice] <= limit && is_device_work(draft, slice))
+            vector_push(early, slice);
+    }
+    free(ids);
     free(first_linked);
 }
 

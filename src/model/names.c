@@ -37,6 +37,7 @@ const char *const trait_names[] = {
     [RUNS_COMPILED_CODE] = "runs_compiled_code",
     [IS_THE_PROFILER] = "is_the_profiler",
     [IS_BUILT_IN] = "is_built_in",
+    [ONLY_WAITS] = "only_waits",
     [COPIES_TO_HOST] = "copies_to_host",
     [ONLY_ENQUEUES] = "only_enqueues",
     [LOADS_IN_PROCESS] = "loads_in_process",
@@ -76,6 +77,7 @@ const char *step_part_name(enum step_part part)
         [HOST_FORWARD] = "forward",
         [HOST_BACKWARD] = "backward",
         [HOST_OPTIMIZER] = "optimizer",
+        [HOST_CODE] = "host code",
         [HOST_UNTRACED] = "untraced",
     };
     return names[part];

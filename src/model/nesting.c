@@ -64,6 +64,12 @@ static void adopt(struct nester *self, struct ancestor *parent, uint32_t slice, 
     parent->children_end = MAX(parent->children_end, span.to);
 }
 
+/* A collective's range begins in the call that asks for it, and ends when it is waited for. */
+static bool outlives_its_caller(const struct op *op)
+{
+    return op->side == SIDE_NONE || op->role == ROLE_COMMUNICATION;
+}
+
 /* Leaves each slice's lane, counted over all tracks, in `position`. */
 static void nest_track(struct nester *self, struct track *track, const uint32_t *slices,
                        size_t count)
@@ -81,7 +87,8 @@ static void nest_track(struct nester *self, struct track *track, const uint32_t 
         struct ancestor *parent = find_parent(self, span, &overlaps);
         if (parent)
             adopt(self, parent, slice, span);
-        if (overlaps && !may_overlap && draft->ops.items[draft->op[slice]].side != SIDE_NONE) {
+        track->has_overlaps |= overlaps;
+        if (overlaps && !may_overlap && !outlives_its_caller(&draft->ops.items[draft->op[slice]])) {
             self->overlaps.count++;
             self->overlaps.offset = MIN(self->overlaps.offset, draft->where[slice] & WHERE_OFFSET);
         }

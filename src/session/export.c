@@ -24,7 +24,7 @@ struct exporter {
     struct buffer text;
     int64_t base_ns;
     metric_list metrics;
-    struct map processes, threads, ops, declarations;
+    struct map processes, threads, tracks, ops, declarations;
     uint64_t slice_count, flow_count, reading_count;
 
     const struct part *part;
@@ -112,17 +112,19 @@ static void declare_process(struct exporter *self, uint32_t process, atom name, 
 static struct phrase place_of(struct exporter *self, uint32_t lane)
 {
     const struct track *track = segment_track_of_lane(self->part->segment, lane);
-    size_t processes = self->processes.count, threads = self->threads.count;
+    size_t processes = self->processes.count, tracks = self->tracks.count;
     uint32_t process = map_get_or_put(
         &self->processes, (struct map_key){self->take, (uint64_t)track->process, track->device},
         processes + 1);
-    uint32_t thread = map_get_or_put(
-        &self->threads, (struct map_key){process, (uint64_t)track->thread, track->kind},
-        threads + 1);
+    uint32_t thread =
+        map_get_or_put(&self->threads, (struct map_key){process, (uint64_t)track->thread, 0},
+                       self->threads.count + 1);
+    thread = thread * EXPORT_IDS_PER_THREAD + track->kind;
+    map_put(&self->tracks, (struct map_key){.a = thread}, 0);
     if (process > processes)
         declare_process(self, process, track->device ? track->device : track->process_name,
                         track->device);
-    if (thread > threads) {
+    if (self->tracks.count > tracks) {
         begin_metadata(&self->text, "thread_name", process, thread);
         add_text(&self->text, "name", atom_text(track->name));
         end_event(&self->text);
@@ -468,6 +470,7 @@ bool export_window(struct loader *loader, const struct run *run,
     buffer_free(&self.text);
     map_free(&self.processes);
     map_free(&self.threads);
+    map_free(&self.tracks);
     map_free(&self.ops);
     map_free(&self.declarations);
     vector_free(&self.slices);

@@ -22,6 +22,7 @@ static const struct {
     [HOST_FORWARD] = {U'█', OPERATOR},
     [HOST_BACKWARD] = {U'▓', COMPUTE},
     [HOST_OPTIMIZER] = {U'≡', ANNOTATION},
+    [HOST_CODE] = {U'░', LAUNCH},
     [HOST_UNTRACED] = {U'·', FAINT},
 };
 

@@ -42,6 +42,32 @@ record_planted() {
     gzip -9n planted/*/*.json
 }
 
+# Traces name the file that they were first written to.
+pack_traces() {
+    for trace in "$@"; do
+        sed -i -E 's#("traceName": ")[^"]*#\1trace.json#' "$trace"
+        gzip -9n "$trace"
+    done
+}
+
+record_lightning() {
+    python lightning_job.py
+    pack_traces lightning/*.json
+}
+
+record_recompile() {
+    python recompile.py
+    pack_traces recompile/torch/*.json
+    mv recompile/jax/plugins/profile/*/*.xplane.pb recompile/jax
+    rm -r recompile/jax/plugins
+    xz -9 recompile/jax/*.pb
+}
+
+record_export_v2() {
+    mkdir export_v2
+    proftop export "$testdata/demo" --window step:70 -o export_v2/step70.json.gz
+}
+
 record_scalars() { python tensorboard_logs.py torch; }
 record_keras() { python tensorboard_logs.py keras && mv keras.json "$testdata/answers"; }
 record_jax() { python tensorboard_logs.py jax && mv jax.json "$testdata/answers"; }

@@ -50,7 +50,7 @@ TEST(rows_can_be_sorted_filtered_grouped_and_cut)
     assert_contains(proftop("ops t --sort name --top 1").out, "=a");
     assert_lacks(proftop("ops t --sort name --top 1").out, "outer");
     assert_lacks(proftop("ops t --filter ^out").out, "idle");
-    assert_contains(proftop("ops t --by=shape").out, "[[2,3]]");
+    assert_contains(proftop("ops t --by=shape").out, "[[2, 3]]");
     assert_near(
         json_value_of(json_row(proftop_json("ops t --by category"), "ops", "name", "cpu_op"),
                       "self_ns"),

@@ -77,12 +77,62 @@ TEST(files_of_one_worker_that_overlap_do_not_nest_in_an_export)
     check_round_trip("job", "");
 }
 
-TEST(an_export_of_several_ranks_says_so_when_it_is_read)
+static const char *answers_of(const char *path)
 {
-    assert_int_equal(proftop("export testdata/planted/rank -o both").status, 0);
-    assert_contains(warnings_of(load("both")), "several ranks");
-    assert_int_equal(proftop("export testdata/planted/rank --rank 1 -o one").status, 0);
-    assert_string_equal(warnings_of(load("one")), "");
+    const cJSON *report = proftop_json(text_printf("report %s", path));
+    const cJSON *stats = proftop_json(text_printf("stats %s", path));
+    const char *text = proftop(text_printf("steps %s --format csv", path)).out;
+    const cJSON *lists[] = {
+        cJSON_GetObjectItem(stats, "devices"), cJSON_GetObjectItem(report, "parts"),
+        cJSON_GetObjectItem(report, "path"), cJSON_GetObjectItem(report, "ranks")};
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        text =
+            text_printf("%s%s", text, (char *)until_test_ends(cJSON_Print(lists[i]), cJSON_free));
+    return text_printf("%s%s", text, findings_in(path));
+}
+
+TEST(an_export_reads_back_with_the_same_ranks_steps_devices_and_findings)
+{
+    for (int rank = 0; rank < 2; rank++)
+        for (int capture = 0; capture < 2; capture++)
+            write_job(text_printf("run/%d.%d", rank, capture),
+                      (struct job){.input = 30000 * rank,
+                                   .compute = 60000,
+                                   .sync = 20000,
+                                   .collective = 35000 - 30000 * rank,
+                                   .rank = rank,
+                                   .world_size = 2,
+                                   .first_step = 10 + 50 * capture,
+                                   .clock = 90000000 * capture});
+    static const char *const runs[] = {"run", "testdata/planted/rank", "testdata/demo",
+                                       "testdata/synthetic_xplane", "testdata/horovod"};
+    for (size_t i = 0; i < COUNT_OF(runs); i++) {
+        assert_int_equal(proftop(text_printf("export %s -o out --force", runs[i])).status, 0);
+        assert_string_equal(answers_of("out"), answers_of(runs[i]));
+        assert_string_equal(warnings_of(load("out")), warnings_of(load(runs[i])));
+    }
+}
+
+TEST(an_export_of_a_window_has_recorded_that_window_and_no_more)
+{
+    write_job("t", (struct job){.input = 40000, .compute = 60000});
+    assert_int_equal(proftop("export t --window 130ms..420ms -o out").status, 0);
+    const cJSON *gpu = json_row(proftop_json("stats out"), "devices", "name", "GPU 0");
+    assert_near(json_value_of(gpu, "recorded_ns"), 290 * MS, 0);
+    assert_near(json_value_of(gpu, "busy_ns"), 180 * MS, 0);
+    assert_contains(proftop("report out").out, "over 2 steps");
+}
+
+TEST(an_export_in_the_runs_folder_is_a_copy_and_no_other_rank)
+{
+    write_job("run/t", (struct job){.input = 40000, .compute = 60000});
+    const char *before = proftop("ops run --format csv").out;
+    assert_int_equal(proftop("export run --window step:12 -o run/window.json.gz").status, 0);
+    assert_int_equal(proftop("export run -o run/all.json").status, 0);
+    assert_string_equal(proftop("ops run --format csv").out, before);
+    assert_contains(proftop("info run").out, "an export of run/t");
+    assert_int_equal(unlink("run/t"), 0);
+    assert_string_equal(proftop("ops run --format csv").out, before);
 }
 
 TEST(an_empty_export_is_refused)
@@ -99,7 +149,8 @@ TEST(an_export_of_an_export_repeats_no_key)
     assert_int_equal(proftop("export t -o first.json.gz").status, 0);
     assert_memory_equal(read_file("first.json.gz")->data, "\x1f\x8b", 2);
     check_round_trip("first.json.gz", "");
-    assert_lacks(read_file("out.json")->data, "\"proftop_amount\":0,");
+    assert_contains(read_file("out.json")->data, "[8,4]}}");
+    assert_lacks(read_file("out.json")->data, "60000000,\"proftop_device_ns\"");
 }
 
 TEST(text_that_only_resembles_json_is_exported_as_text)
@@ -109,7 +160,7 @@ TEST(text_that_only_resembles_json_is_exported_as_text)
     check_round_trip("t", "");
     assert_contains(read_file("out.json")->data,
                     "\"id\":18446744073709551615,\"a\":\"007\",\"b\":\"-01\",\"c\":\"1.\","
-                    "\"d\":\"[01]\",\"e\":-0.5e3,\"f\":[0,10,\"01\"],");
+                    "\"d\":\"[01]\",\"e\":-0.5e3,\"f\":[0,10,\"01\"]}");
 }
 
 TEST(an_export_overwrites_only_when_forced_and_leaves_nothing_behind)
@@ -156,4 +207,14 @@ TEST(an_export_of_version_1_still_opens)
     const cJSON *memory =
         json_row(proftop_json("stats testdata/export_v1"), "metrics", "name", "mem.used");
     assert_string_equal(json_text_of(memory, "unit"), "B");
+}
+
+TEST(an_export_of_version_2_still_opens)
+{
+    const struct run *run = load("testdata/export_v2");
+    assert_int_equal(run->workers.count, 2);
+    assert_int_equal(run->devices.count, 2);
+    assert_string_equal(warnings_of(run), "");
+    assert_string_equal(op_table_text("testdata/export_v2", " --window step:70"),
+                        op_table_text("testdata/demo", " --window step:70"));
 }

@@ -58,22 +58,26 @@ TEST(sync_stall_fires_from_10_percent)
     assert_string_equal(findings_of((struct job){.compute = 91000, .sync = 9000}), "");
 }
 
+TEST(host_bound_fires_from_10_percent)
+{
+    assert_string_equal(findings_of((struct job){.host_op = 11000, .compute = 89000}),
+                        "host-bound");
+    assert_string_equal(findings_of((struct job){.host_op = 9000, .compute = 91000}), "");
+}
+
 TEST(launch_bound_fires_from_15_percent)
 {
-    assert_string_equal(findings_of((struct job){.host_op = 16000, .compute = 84000}),
-                        "launch-bound");
-    assert_string_equal(findings_of((struct job){.host_op = 14000, .compute = 86000}), "");
+    assert_string_equal(findings_of((struct job){.host_op = 160, .compute = 840}), "launch-bound");
+    assert_string_equal(findings_of((struct job){.host_op = 140, .compute = 860}), "");
 }
 
 TEST(low_utilization_costs_only_what_no_other_finding_explains)
 {
-    assert_string_equal(findings_of((struct job){.untraced = 51000, .compute = 49000}),
-                        "low-utilization");
-    assert_string_equal(findings_of((struct job){.untraced = 49000, .compute = 51000}), "");
     assert_string_equal(
-        findings_of((struct job){.input = 50000, .untraced = 20000, .compute = 30000}),
+        findings_of((struct job){.input = 49000, .untraced = 21000, .compute = 30000}),
         "input-bound low-utilization");
-    assert_near(cost_of("t", "low-utilization"), 20 * MS, 0);
+    assert_near(cost_of("t", "low-utilization"), 21 * MS, 0);
+    assert_string_equal(findings_of((struct job){.input = 70000, .compute = 30000}), "input-bound");
 }
 
 TEST(load_imbalance_needs_25_points_between_devices)
@@ -103,35 +107,36 @@ TEST(the_report_gives_the_evidence_as_a_flag_that_works)
 {
     write_job("t", (struct job){.compute = 100000, .odd_step = 13, .odd_extra = 55000});
     assert_contains(proftop("report t").out, "--window=300ms..455ms");
-    assert_contains(proftop("report t --window=300ms..455ms").out, "median 155 ms");
+    assert_contains(proftop("report t --window=300ms..455ms").out, "155 ms, in the only step");
 }
 
-TEST(a_device_that_is_busy_but_hardly_computes_does_not_set_the_pace)
+TEST(the_verdict_follows_the_costliest_finding)
 {
     write_job("t", (struct job){.compute = 30000, .copy = 70000});
-    assert_contains(proftop("report t").out, "Copies hold the device back: it computes only 30 %");
-    write_job("t", (struct job){.compute = 30000, .collective = 70000});
-    assert_contains(proftop("report t").out, "Communication holds the device back");
+    assert_contains(proftop("report t").out, "Copies hold the device back: it computes 30 %");
     write_job("t", (struct job){.compute = 51000, .collective = 49000});
-    assert_contains(proftop("report t").out, "The device sets the pace");
+    assert_contains(proftop("report t").out, "Communication holds the device back");
+    write_job("t", (struct job){.input = 12000, .compute = 88000});
+    assert_contains(proftop("report t").out, "Input holds the device back: it idles 12 %");
+    write_job("t", (struct job){.input = 9000, .untraced = 15000, .compute = 76000});
+    assert_contains(proftop("report t").out, "idles 24 % of the time, for no single cause");
 }
 
-TEST(compiling_is_warm_up_and_no_other_finding)
+TEST(a_short_compile_is_not_worth_a_finding)
 {
     assert_string_equal(
-        findings_of((struct job){.compute = 100000, .odd_step = 12, .odd_compile = 900000}),
-        "warm-up");
-    assert_string_equal(
-        findings_of((struct job){.compute = 100000, .odd_step = 12, .odd_compile = 60000}), "");
+        findings_of((struct job){.compute = 100000, .odd_step = 12, .odd_compile = 15000}), "");
 }
 
 TEST(a_cost_is_never_set_against_a_step_that_is_shorter)
 {
     write_job("t", (struct job){.untraced = 80000, .compute = 20000, .steps = 6});
-    assert_contains(proftop("report t").out, "20.0 ms of each 100 ms step");
-    write_job("t", (struct job){
-                       .untraced = 600000, .compute = 20000, .odd_step = 13, .odd_extra = 2400000});
-    assert_contains(proftop("report t").out, "420 ms of a mean 1.02 s step");
+    assert_contains(proftop("report t").out, "80.0 ms of each 100 ms step");
+    write_job(
+        "t",
+        (struct job){
+            .untraced = 600000, .compute = 20000, .steps = 4, .odd_step = 13, .odd_extra = 800000});
+    assert_contains(proftop("report t").out, "600 ms of a mean 820 ms step");
 }
 
 struct level {

@@ -71,7 +71,8 @@ static struct op_sums slow_sums(const true_slices *slices, const struct true_sli
             sums.children_ns += inside;
         for (int at = like->on_device ? -1 : slice->launcher; at >= 0;
              at = slices->items[at].parent)
-            if (slices->items[at].name == like->name && counts_in(slices->items[at].span, window))
+            if (slices->items[at].name == like->name && counts_in(slices->items[at].span, window) &&
+                counts_in(slices->items[slice->launcher].span, window))
                 sums.device_ns += length;
     }
     return sums;

@@ -28,15 +28,15 @@ TEST(the_overview_goes_from_the_verdict_down_to_advice)
 {
     struct viewer *viewer = starved_job();
     const char *screen = press(viewer, "2");
-    assert_contains(line_with(screen, "Verdict"), "The host holds the device back: it idles 60 %");
+    assert_contains(line_with(screen, "Verdict"), "Input holds the device back: it idles 60 %");
     assert_contains(line_with(screen, "compute 40 %"), "idle 60 %");
     assert_contains(line_with(screen, " Idle "), "input 40 %");
     assert_contains(line_with(screen, "gemm"), "240 ms");
-    assert_contains(screen, "num_workers");
+    assert_contains(screen, "in the background");
     assert_contains(screen, "beforehand.");
     screen = press(viewer, "j");
-    assert_contains(screen, "Launch fewer and larger kernels");
-    assert_lacks(screen, "num_workers");
+    assert_contains(screen, "call it less often");
+    assert_lacks(screen, "beforehand.");
 }
 
 TEST(enter_on_a_finding_or_a_step_shows_it_on_the_timeline)

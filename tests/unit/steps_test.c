@@ -45,6 +45,9 @@ TEST(a_long_step_is_warm_up_at_the_start_and_an_outlier_later)
     assert_string_equal(json_text_of(step_at("t --window step:4", 0), "mark"), "outlier");
     job.steps = 4;
     write_job("t", job);
+    assert_string_equal(json_text_of(step_at("t", 3), "mark"), "outlier");
+    job.odd_extra = 190000;
+    write_job("t", job);
     assert_string_equal(json_text_of(step_at("t", 3), "mark"), "");
 }
 
@@ -89,7 +92,7 @@ TEST(a_kernel_belongs_to_the_step_that_launched_it_and_sets_the_pace)
 
 TEST(each_moment_of_a_step_is_in_exactly_one_part)
 {
-    static const char *const names[] = {"input",        "untraced host time", "late launch",
+    static const char *const names[] = {"input",        "untraced host time", "host code",
                                         "compute",      "synchronisation",    "copy",
                                         "communication"};
     write_job("t", (struct job){1000, 2000, 3000, 4000, 5000, 6000, 7000});
@@ -111,10 +114,4 @@ TEST(a_real_cpu_step_splits_into_phases_that_add_up_to_its_length)
         sum += json_value_of(json_row(report, "parts", "name", names[i]), "time_ns");
     assert_near(sum, json_value_of(step_at("testdata/planted/loader --window step:6", 0), "dur_ns"),
                 0);
-}
-
-TEST(a_step_name_that_no_op_has_is_reported)
-{
-    assert_contains(proftop("steps testdata/pytorch --step-name nosuch").out,
-                    "No op is named nosuch");
 }

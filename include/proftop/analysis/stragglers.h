@@ -33,7 +33,7 @@ struct rank_report {
     bool by_ticks;
     double bytes, bytes_ns; /* of the collectives that give a size, and their transfer time */
     size_t straggler_count;
-    bool is_a_pipeline;
+    bool is_a_pipeline, has_late_start;
     /* A member's mean wait in a step, and the share of it that a straggler or a late start caused.
      */
     int64_t waiting_ns, explained_waiting_ns;

@@ -7,7 +7,8 @@
 #include <proftop/io/stream.h>
 #include <proftop/model/run.h>
 
-enum { EXPORT_VERSION = 2 };
+/* In an export, the tracks of one thread have ids that divide by this to the same number. */
+enum { EXPORT_VERSION = 2, EXPORT_IDS_PER_THREAD = 16 };
 
 struct reader {
     struct draft draft;

@@ -54,7 +54,8 @@ enum trait {
     COMPILES,            /* or autotunes */
     RUNS_COMPILED_CODE,
     IS_THE_PROFILER,  /* starting, stopping or keeping its books */
-    IS_BUILT_IN,      /* a Python frame that has no source line */
+    IS_BUILT_IN,      /* a frame of Python's own, which says little of where the job is */
+    ONLY_WAITS,       /* for a lock, a timer or I/O */
     COPIES_TO_HOST,   /* so a call that outlasts it has waited for it */
     ONLY_ENQUEUES,    /* a host's range for a collective that a device carries out */
     LOADS_IN_PROCESS, /* an input wait in which the batch is made, with no loader workers */

@@ -22,6 +22,7 @@ enum step_part {
     HOST_FORWARD,
     HOST_BACKWARD,
     HOST_OPTIMIZER,
+    HOST_CODE, /* a long stretch in a frame or a range, with no op */
     HOST_UNTRACED,
     STEP_PARTS,
 };
@@ -87,6 +88,11 @@ struct late_arrival {
     struct span wait; /* from the first rank to it */
     int64_t rank;
 };
+
+static inline bool step_part_is_host_code(enum step_part part)
+{
+    return part == IDLE_FOR_HOST_CODE || part == HOST_CODE;
+}
 
 const char *step_part_name(enum step_part part);
 void ledger_free(struct ledger *ledger);

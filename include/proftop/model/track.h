@@ -24,5 +24,6 @@ struct track {
     atom name, process_name;
     atom device;          /* NO_ATOM on the host */
     bool overlaps_freely; /* and so earns no warning */
+    bool has_overlaps;    /* so a slice may lie below a gap of the lane above */
     uint32_t first_lane, lane_count;
 };

@@ -126,14 +126,17 @@ static int64_t *time_held_up(const struct court *self)
     return held_ns;
 }
 
-/* The waits of the others cost nothing where their compute hides them. */
+/* The waits of the others cost nothing where their compute hides them. A collective on the host
+ * shows as a device's idle time. */
 static int64_t most_exposed_wait(const struct rank_report *report, const struct step_table *steps)
 {
     int64_t most_ns = 0;
     vector_each (member, &report->members) {
         if (member->device || steps->kind != ROWS_OF_STEPS)
             return INT64_MAX;
-        most_ns = MAX(most_ns, summarise_steps(steps, member->worker).parts[PART_COMMUNICATION]);
+        struct step_summary own = summarise_steps(steps, member->worker);
+        most_ns =
+            MAX(most_ns, add_durations(own.parts[PART_COMMUNICATION], idle_part_of(own.parts)));
     }
     return most_ns;
 }
@@ -154,68 +157,87 @@ static size_t mark_stragglers(struct court *self, const struct step_table *steps
             continue;
         count += !member->is_straggler;
         member->is_straggler = true;
-        member->cost_ns =
-            add_durations(member->cost_ns, scale_length(cost_ns, columns_in_a_row, 1));
+        /* One delay holds up each of its groups in turn, so their costs do not add up. */
+        member->cost_ns = MAX(member->cost_ns, scale_length(cost_ns, columns_in_a_row, 1));
     }
     free(held_ns);
     return count;
 }
 
-/* The member that caused most of all waiting in the first step alone, or NULL. */
-static const struct member *late_starter(const struct court *self, int64_t all_delay_ns)
+/* The member that began its first step last, with the clocks set alike, and by how much. */
+static const struct member *last_to_start(const struct rank_report *report,
+                                          const struct step_table *steps, int64_t *lag_ns)
 {
-    const struct matching *matching = self->matching;
-    uint32_t first = 0;
-    while (!column_counts(matching, first))
-        first++;
-    vector_each (member, &matching->report->members)
-        if (first < member->delay_by_column.count &&
-            scale_length(member->delay_by_column.items[first], 100, all_delay_ns) >= CLEAR_PERCENT)
-            return member;
-    return NULL;
-}
-
-/* How long after the earliest worker it began its first step, with the clocks set alike. */
-static int64_t lag_at_start(const struct rank_report *report, const struct step_table *steps,
-                            const struct member *late)
-{
-    int64_t earliest = INT64_MAX, own = INT64_MIN;
+    const struct member *last = NULL;
+    struct span starts = NO_SPAN;
     const struct step_row *rows = steps->rows.items;
     vector_each (member, &report->members) {
         size_t first = FIRST_INDEX_WHERE(i, steps->rows.count, rows[i].worker >= member->worker);
         if (first == steps->rows.count || rows[first].worker != member->worker)
             continue;
         int64_t start = rows[first].step.span.from - member->offset_ns;
-        earliest = MIN(earliest, start);
-        own = member == late ? start : own;
+        last = start > starts.to ? member : last;
+        starts = span_hull(starts, (struct span){start, start});
+        if (rows[first].step.span.from - part_recorded(rows[first].part).from >
+            rows[first].length_ns)
+            return NULL; /* the window leaves out the start of the capture */
     }
-    return own == INT64_MIN ? 0 : add_durations(own, -earliest);
+    *lag_ns = span_length(starts);
+    return last;
 }
 
-static atom why_there_is_none(const struct court *self, const struct step_table *steps)
+/* A member that mostly waited itself only passed a delay on. */
+static bool is_a_source_of_delay(const struct member *member)
+{
+    return member->waiting_ns < member->delay_ns / 2;
+}
+
+/* NO_ATOM unless one member's delay in one step is most of all delay. */
+static atom describe_one_delay(const struct rank_report *report)
+{
+    int64_t all_ns = 0;
+    vector_each (member, &report->members)
+        all_ns = add_durations(all_ns, is_a_source_of_delay(member) ? member->delay_ns : 0);
+    vector_each (member, &report->members) {
+        for (size_t column = 0; column < member->delay_by_column.count; column++) {
+            int64_t ns = member->delay_by_column.items[column],
+                    step = report->columns.items[column];
+            if (is_a_source_of_delay(member) && scale_length(ns, 100, all_ns) >= CLEAR_PERCENT)
+                return atom_printf(
+                    "%s is late once, by %s%s", atom_text(member->label), format_duration(ns).text,
+                    step == NO_STEP ? "" : phrase_printf(" in step %" PRId64, step).text);
+        }
+    }
+    return NO_ATOM;
+}
+
+static atom why_there_is_none(const struct court *self, const struct step_table *steps,
+                              bool has_enough)
 {
     struct rank_report *report = self->matching->report;
-    int64_t all_ns = 0, worst_ns = 0;
-    vector_each (member, &report->members) {
-        all_ns = add_durations(all_ns, member->delay_ns);
+    int64_t worst_ns = 0, lag_ns = 0;
+    vector_each (member, &report->members)
         worst_ns = MAX(worst_ns, member->delay_ns);
-    }
-    if (!is_notable(self, worst_ns / (int64_t)self->columns))
+    bool is_slight = !is_notable(self, worst_ns / (int64_t)self->columns);
+    if (is_slight && has_enough)
         return atom_from("No rank keeps the others waiting for long.");
-    const char *doubt = "No rank is steadily late";
-    if (self->columns == 1)
-        doubt = self->matching->has_steps ? "Cannot tell who is steadily late from one step"
-                                          : "Cannot tell who is steadily late from so short a time";
-    const struct member *starter = late_starter(self, all_ns);
-    int64_t lag_ns = starter ? lag_at_start(report, steps, starter) : 0;
-    if (starter && lag_ns >= starter->delay_ns / 2) {
+    struct phrase doubt = {"No rank is steadily late"};
+    if (self->columns == 1 && self->matching->has_steps)
+        doubt = (struct phrase){"Cannot tell who is steadily late from one step"};
+    else if (self->columns == 1 || !has_enough)
+        doubt = phrase_printf("Cannot tell who is steadily late from %s",
+                              format_count_of(report->matched, "matched collective").text);
+    const struct member *starter = last_to_start(report, steps, &lag_ns);
+    if (!is_slight && starter && lag_ns >= worst_ns / 2 && is_a_source_of_delay(starter)) {
         report->explained_waiting_ns = report->waiting_ns;
-        return atom_printf("%s: %s started %s after the first.", doubt, atom_text(starter->label),
-                           format_duration(lag_ns).text);
+        report->has_late_start = true;
+        return atom_printf("%s: %s started %s after the first.", doubt.text,
+                           atom_text(starter->label), format_duration(lag_ns).text);
     }
-    if (starter && self->columns > 1)
-        return atom_printf("%s: %s is late only at the start.", doubt, atom_text(starter->label));
-    return atom_printf("%s%s.", doubt, self->columns > 1 ? ": they take turns" : "");
+    if (self->columns == 1 || !has_enough)
+        return atom_printf("%s.", doubt.text);
+    atom once = describe_one_delay(report);
+    return atom_printf("%s: %s.", doubt.text, once ? atom_text(once) : "they take turns");
 }
 
 static void sum_waiting(const struct court *self)
@@ -236,10 +258,13 @@ atom judge_lateness(const struct matching *matching, const struct step_table *st
     struct rank_report *report = matching->report;
     if (report->members.count < 2)
         return atom_from("Cannot tell who is late from one rank's trace.");
-    if (report->matched < FEWEST_MATCHES || report->doubtful > report->matched)
-        return atom_printf("Cannot tell who is late: %" PRIu64
-                           " collectives match across ranks, and %" PRIu64 " do not end together.",
-                           report->matched, report->doubtful);
+    if (!report->matched && !report->doubtful)
+        return atom_from("Cannot tell who is late: no collective matches across ranks.");
+    if (report->doubtful > report->matched)
+        return atom_printf("Cannot tell who is late: the ranks do not end together in %" PRIu64
+                           " of %s.",
+                           report->doubtful,
+                           format_count_of(report->doubtful + report->matched, "collective").text);
     struct court self = {matching};
     for (uint32_t column = 0; column < report->columns.count; column++)
         self.columns += column_counts(matching, column);
@@ -249,10 +274,11 @@ atom judge_lateness(const struct matching *matching, const struct step_table *st
     sum_waiting(&self);
     weigh_waits(&self);
     atom verdict = NO_ATOM;
-    if (mark_stragglers(&self, steps))
+    bool has_enough = report->matched >= FEWEST_MATCHES;
+    if (has_enough && mark_stragglers(&self, steps))
         report->explained_waiting_ns = report->waiting_ns;
     else
-        verdict = why_there_is_none(&self, steps);
+        verdict = why_there_is_none(&self, steps, has_enough);
     vector_free(&self.standings);
     map_free(&self.by_group_and_member);
     return verdict;

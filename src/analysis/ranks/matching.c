@@ -1,10 +1,14 @@
 /* Finds the same collective on each rank, and splits its time into waiting and transfer. */
 #include "matching.h"
 
+#include <proftop/base/hash.h>
 #include <proftop/base/sort.h>
+
+#include <inttypes.h>
 
 /* Without steps, a capture is cut into so many stretches, to see whether lateness lasts. */
 enum { STRETCHES = 8 };
+enum { LEAST_GAP_BETWEEN_GROUPS_NS = 4 * USUAL_END_SPREAD_NS };
 
 struct matcher {
     struct matching matching;
@@ -126,10 +130,63 @@ static void split_match(struct rank_report *report, struct match *match, struct 
     worst_ns[last->member] = MAX(worst_ns[last->member], waited_ns);
 }
 
+static int64_t end_on_one_clock(const struct rank_report *report,
+                                const struct attendance *attendance)
+{
+    return attendance->span.to - report->members.items[attendance->member].offset_ns;
+}
+
+static bool ends_before(const struct attendance *a, const struct attendance *b, const void *context)
+{
+    return end_on_one_clock(context, a) < end_on_one_clock(context, b);
+}
+
+DEFINE_SORT(sort_by_end, struct attendance, ends_before)
+
+/* How many of `count` end together with the first. They are sorted by their ends. */
+static uint32_t cluster_size(const struct rank_report *report, const struct attendance *all,
+                             uint32_t count)
+{
+    uint32_t size = 1;
+    while (size < count &&
+           end_on_one_clock(report, &all[size]) - end_on_one_clock(report, &all[size - 1]) <=
+               LEAST_GAP_BETWEEN_GROUPS_NS)
+        size++;
+    return size;
+}
+
+/* Gloo and older traces do not name their groups. Where a match falls into sets of ranks that each
+ * end together, those are the groups. */
+static void find_unnamed_groups(struct matching *matching, struct attendance *all)
+{
+    uint32_t index = all->match;
+    struct match whole = matching->matches.items[index];
+    if (whole.group || whole.count < 4 || may_end_unevenly(whole.kind))
+        return;
+    sort_by_end(all, whole.count, matching->report);
+    for (uint32_t at = 0, size; at < whole.count; at += size) {
+        size = cluster_size(matching->report, all + at, whole.count - at);
+        if (size == 1 || size == whole.count)
+            return;
+    }
+    for (uint32_t at = 0; at < whole.count;) {
+        struct match own = whole;
+        uint64_t members = 0;
+        own.count = cluster_size(matching->report, all + at, whole.count - at);
+        for (uint32_t end = at + own.count; at < end; at++) {
+            members += hash_pair(all[at].member, 1);
+            all[at].match = (uint32_t)matching->matches.count;
+        }
+        own.group = atom_printf("%" PRIx64, members);
+        vector_push(&matching->matches, own);
+    }
+}
+
 static void split_matches(struct matching *matching)
 {
     int64_t *worst_ns = allocate_zeroed(matching->report->members.count, sizeof *worst_ns);
     for (size_t at = 0; at < matching->attendances.count;) {
+        find_unnamed_groups(matching, &matching->attendances.items[at]);
         struct match *match = &matching->matches.items[matching->attendances.items[at].match];
         if (match->count > 1)
             split_match(matching->report, match, &matching->attendances.items[at], worst_ns);

@@ -24,7 +24,7 @@ struct match {
 struct matching {
     struct rank_report *report;
     VECTOR(struct match) matches;
-    VECTOR(struct attendance) attendances; /* by match, then by member */
+    VECTOR(struct attendance) attendances; /* those of one match lie together */
     bool has_steps;
 };
 

@@ -7,10 +7,21 @@
 struct tie {
     uint32_t first, second;
     VECTOR(int64_t) differences; /* the second's ends less the first's */
-    int64_t median_ns;
+    int64_t offset_ns;
 };
 
 typedef VECTOR(struct tie) tie_list;
+
+/* Where groups have no names, two ranks may share only some of the collectives that were matched.
+ * Those end together if the clocks agree, and the rest say nothing. */
+static int64_t usual_difference(struct tie *tie)
+{
+    size_t count = tie->differences.count, near_zero = 0;
+    vector_each (difference, &tie->differences)
+        near_zero += llabs(*difference) <= USUAL_END_SPREAD_NS;
+    int64_t median_ns = median_of(tie->differences.items, count);
+    return llabs(median_ns) > USUAL_END_SPREAD_NS && 4 * near_zero >= count ? 0 : median_ns;
+}
 
 static tie_list find_ties(const struct matching *matching)
 {
@@ -31,7 +42,7 @@ static tie_list find_ties(const struct matching *matching)
     size_t kept = 0;
     vector_each (tie, &ties) {
         bool is_enough = tie->differences.count >= FEWEST_MATCHES;
-        tie->median_ns = median_of(tie->differences.items, tie->differences.count);
+        tie->offset_ns = usual_difference(tie);
         vector_free(&tie->differences);
         if (is_enough)
             ties.items[kept++] = *tie;
@@ -59,7 +70,7 @@ static void place_from(struct member *members, const tie_list *ties, uint32_t ro
                 continue;
             uint32_t known = forward ? tie->first : tie->second,
                      other = forward ? tie->second : tie->first;
-            int64_t step_ns = forward ? tie->median_ns : -tie->median_ns;
+            int64_t step_ns = forward ? tie->offset_ns : -tie->offset_ns;
             place(&members[other], add_durations(members[known].offset_ns, step_ns), root == 0);
             members[root].has_offset = root == 0;
             depths[other] = depth + 1;

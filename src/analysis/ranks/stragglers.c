@@ -17,61 +17,79 @@ static bool is_worse(const struct member *a, const struct member *b, const void 
 
 DEFINE_SORT(sort_members, struct member, is_worse)
 
-/* Slow work, or a late start on it: the part of its steps that most exceeds the others'. */
-static void add_reason(struct buffer *text, struct member *member, const struct run *run,
-                       const struct step_table *steps, const struct step_summary *others)
+/* The part of its steps that most exceeds the others': slow work, or a late start on it. */
+static enum step_part most_in_excess(const struct step_summary *own,
+                                     const struct step_summary *others)
 {
-    bool *only = allocate_zeroed(run->workers.count, sizeof *only);
-    only[member->worker] = true;
-    step_row_list rows = rows_to_summarise(steps, (struct step_choice){only});
-    struct step_summary own = summarise_rows(&rows);
     enum step_part most = PART_COMPUTE;
     for (enum step_part part = PART_COPY; part < STEP_PARTS; part++)
-        if (own.parts[part] - others->parts[part] > own.parts[most] - others->parts[most])
+        if (own->parts[part] - others->parts[part] > own->parts[most] - others->parts[most])
             most = part;
-    int64_t excess_ns = own.parts[most] - others->parts[most];
-    if (own.count && others->count && excess_ns >= member->cost_ns / 3) {
-        struct blame blame = most_to_blame(&rows, most);
-        struct phrase excess = format_duration(excess_ns);
-        member->slow_part = most;
-        if (most == PART_COMPUTE)
-            buffer_printf(text, "; its work is slower, with %s more of compute", excess.text);
-        else
-            buffer_printf(text, "; it spends %s more on %s", excess.text,
-                          most == HOST_UNTRACED || most == IDLE_UNTRACED ? "untraced host code"
-                                                                         : step_part_name(most));
-        if (most == IDLE_FOR_HOST_CODE && blame.op)
-            buffer_printf(text, ", in %s", atom_text(blame.op->row_label));
+    return most;
+}
+
+static atom describe_excess(const step_row_list *rows, enum step_part part, int64_t ns)
+{
+    struct phrase excess = format_duration(ns);
+    struct blame blame = most_to_blame(rows, part);
+    if (part == PART_COMPUTE)
+        return atom_printf("; its work is slower, with %s more of compute", excess.text);
+    if (part == HOST_UNTRACED || part == IDLE_UNTRACED)
+        return atom_printf("; it spends %s more on untraced host code", excess.text);
+    if (step_part_is_host_code(part) && blame.op)
+        return atom_printf("; it spends %s more on host code, such as %s", excess.text,
+                           atom_text(blame.op->row_label));
+    return atom_printf("; it spends %s more on %s", excess.text, step_part_name(part));
+}
+
+/* Collectives that could not be matched hold some of the waiting too. What the others spend on them
+ * beyond the straggler's own time shows that. Returns NO_ATOM if no part explains the delay. */
+static atom find_reason(struct rank_report *report, struct member *member,
+                        const step_row_list *rows, const struct step_summary *others)
+{
+    struct step_summary own = summarise_rows(rows);
+    enum step_part part = most_in_excess(&own, others);
+    int64_t excess_ns = own.parts[part] - others->parts[part];
+    int64_t waited_ns = others->parts[PART_COMMUNICATION] - own.parts[PART_COMMUNICATION];
+    if (!own.count || !others->count || excess_ns < member->cost_ns / 3)
+        return NO_ATOM;
+    member->slow_part = part;
+    if (!report->is_a_pipeline) {
+        member->cost_ns = MAX(member->cost_ns, MIN(excess_ns, waited_ns));
+        int64_t on_time = (int64_t)others->worker_count;
+        report->explained_waiting_ns =
+            MAX(report->explained_waiting_ns,
+                scale_length(member->cost_ns, on_time, on_time + (int64_t)report->straggler_count));
     }
-    vector_free(&rows);
-    free(only);
+    return describe_excess(rows, part, excess_ns);
 }
 
 static void accuse(struct rank_report *report, const struct run *run,
                    const struct step_table *steps)
 {
-    bool *is_innocent = allocate(run->workers.count, sizeof *is_innocent);
-    memset(is_innocent, true, run->workers.count);
+    bool *chosen = allocate(run->workers.count, sizeof *chosen);
+    memset(chosen, true, run->workers.count);
     vector_each (member, &report->members)
-        is_innocent[member->worker] &= !member->is_straggler;
-    step_row_list rows = rows_to_summarise(steps, (struct step_choice){is_innocent});
+        chosen[member->worker] &= !member->is_straggler;
+    step_row_list rows = rows_to_summarise(steps, (struct step_choice){chosen});
     struct step_summary others = summarise_rows(&rows);
+    vector_free(&rows);
     vector_each (member, &report->members) {
         if (!member->is_straggler)
             continue;
-        struct buffer text = {0};
-        buffer_printf(&text, "%s %s the others waiting %s%s", atom_text(member->label),
-                      report->is_a_pipeline ? "is a slow stage, and keeps" : "keeps",
-                      format_duration(member->cost_ns).text,
-                      steps->kind == ROWS_OF_STEPS ? " a step" : "");
+        memset(chosen, false, run->workers.count);
+        chosen[member->worker] = !member->device;
+        rows = rows_to_summarise(steps, (struct step_choice){chosen});
         member->slow_part = STEP_PARTS;
-        if (!member->device)
-            add_reason(&text, member, run, steps, &others);
-        member->accusation = atom_from(text.data);
-        buffer_free(&text);
+        atom reason = find_reason(report, member, &rows, &others);
+        member->accusation =
+            atom_printf("%s %s the others waiting %s%s%s", atom_text(member->label),
+                        report->is_a_pipeline ? "is a slow stage, and keeps" : "keeps",
+                        format_duration(member->cost_ns).text,
+                        steps->kind == ROWS_OF_STEPS ? " a step" : "", atom_text(reason));
+        vector_free(&rows);
     }
-    vector_free(&rows);
-    free(is_innocent);
+    free(chosen);
 }
 
 static atom name_the_stragglers(const struct rank_report *report)
@@ -103,12 +121,14 @@ struct rank_report rank_report_of(const struct run *run, struct span window,
     } else {
         report.verdict =
             report.is_a_pipeline ? judge_stages(&report, steps) : judge_lateness(&matching, steps);
-        accuse(&report, run, steps);
-        sort_members(report.members.items, report.members.count, NULL);
     }
     matching_free(&matching);
     vector_each (member, &report.members)
         report.straggler_count += member->is_straggler;
+    if (!report.by_ticks) {
+        accuse(&report, run, steps);
+        sort_members(report.members.items, report.members.count, NULL);
+    }
     if (report.straggler_count)
         report.verdict = name_the_stragglers(&report);
     return report;

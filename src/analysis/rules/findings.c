@@ -14,10 +14,13 @@ static const struct rule {
     const char *advice;
 } rules[] = {
     {"input-bound", "Input-bound", find_input_bound, BLAMES_INPUT},
-    {"straggler", "Straggler", find_straggler, BLAMES_OTHER_RANKS},
+    {"straggler", "Straggler", find_straggler, BLAMES_A_LATE_RANK},
     {"pipeline-bubble", "Pipeline bubble", find_pipeline_bubble, BLAMES_OTHER_RANKS,
      "Use more microbatches in each step, or a schedule with less bubble, such as interleaved "
      "1F1B."},
+    {"load-imbalance", "Load imbalance", find_load_imbalance, BLAMES_UNEVEN_WORK,
+     "Split the work evenly: use DistributedDataParallel rather than DataParallel, and check the "
+     "sharding."},
     {"comm-exposed", "Exposed communication", find_exposed_communication, BLAMES_COMMUNICATION,
      "Overlap it with compute, or send less: accumulate gradients before reducing them, tune the "
      "bucket size, or use 16 bits."},
@@ -26,14 +29,11 @@ static const struct rule {
     {"sync-stall", "Synchronisation stalls", find_sync_stall, BLAMES_THE_HOST},
     {"host-bound", "Host-bound", find_host_bound, BLAMES_THE_HOST},
     {"launch-bound", "Launch-bound", find_launch_bound, BLAMES_THE_HOST},
-    {"recompile", "Recompilation", find_recompile, BLAMES_SOME_STEPS},
+    {"recompile", "Recompilation", find_recompile, BLAMES_COMPILING},
     {"cpu-bottleneck", "CPU bottleneck", find_cpu_bottleneck, BLAMES_UNPROFILED_TIME,
      "Move preprocessing to the GPU or do it once beforehand, or give the job more cores."},
     {"io-bottleneck", "I/O bottleneck", find_io_bottleneck, BLAMES_UNPROFILED_TIME,
      "Copy the data to local storage, pack small files into large ones, and read ahead."},
-    {"load-imbalance", "Load imbalance", find_load_imbalance, BLAMES_UNEVEN_WORK,
-     "Split the work evenly: use DistributedDataParallel rather than DataParallel, and check the "
-     "sharding."},
     {"load-imbalance", "Load imbalance", find_sampled_imbalance, BLAMES_UNEVEN_WORK,
      "Split the work evenly: use DistributedDataParallel rather than DataParallel, and check the "
      "sharding."},
@@ -43,7 +43,7 @@ static const struct rule {
     {"low-utilization", "Low utilization", find_low_sampled_use, BLAMES_UNPROFILED_TIME,
      "Capture a few steps with the framework's profiler, to see what the GPU waits for."},
     {"step-outlier", "Slow steps", find_step_outlier, BLAMES_SOME_STEPS},
-    {"warm-up", "Warm-up", find_warm_up, BLAMES_SOME_STEPS,
+    {"warm-up", "Warm-up", find_warm_up, BLAMES_COMPILING,
      "It is paid once, so profile later steps."},
     {"slow-start", "Slow start", find_slow_start, BLAMES_UNPROFILED_TIME,
      "Cache data set indexes, downloads and compiled kernels between runs."},
@@ -164,13 +164,20 @@ void diagnosis_free(struct diagnosis *diagnosis)
 
 struct phrase describe_steps(const struct step_summary *summary)
 {
-    return phrase_printf(
-        "median %s, from %s to %s, over %s%s", format_duration(summary->median_ns).text,
-        format_duration(summary->shortest_ns).text, format_duration(summary->longest_ns).text,
-        format_count_of(summary->count, summary->is_of_partial_steps ? "partial step" : "step")
-            .text,
-        summary->worker_count > 1 ? phrase_printf(" of %zu ranks", summary->worker_count).text
-                                  : "");
+    size_t workers = MAX(summary->worker_count, 1);
+    const char *noun = summary->is_of_partial_steps ? "partial step" : "step";
+    struct phrase median = format_duration(summary->median_ns),
+                  over = format_count_of(summary->count, noun);
+    if (summary->count == 1)
+        return phrase_printf("%s, in the only %s", median.text, noun);
+    if (workers > 1 && summary->count % workers == 0)
+        over = phrase_printf("%s on each of %zu ranks",
+                             format_count_of(summary->count / workers, noun).text, workers);
+    else if (workers > 1)
+        over = phrase_printf("%s of %zu ranks", over.text, workers);
+    return phrase_printf("median %s, from %s to %s, over %s", median.text,
+                         format_duration(summary->shortest_ns).text,
+                         format_duration(summary->longest_ns).text, over.text);
 }
 
 struct phrase describe_phases(const struct run *run, const struct diagnosis *diagnosis)

@@ -49,6 +49,17 @@ static void point_at_longest(struct finding *finding, const struct blame *blame)
     finding->worker = blame->row->worker;
 }
 
+/* A mean hides that most steps are fine. */
+static void say_if_only_some_steps(const struct evidence *evidence, struct finding *finding,
+                                   enum step_part part)
+{
+    const struct outliers *outliers = &evidence->outliers;
+    if (outliers_recur_for_a_reason(outliers) && outliers->part == part)
+        finding->message =
+            atom_printf("%s; it comes in %zu slow steps, by up to %s", atom_text(finding->message),
+                        outliers->count, format_duration(outliers->part_ns).text);
+}
+
 static const char *advice_on_input(const struct evidence *evidence, const struct op *wait)
 {
     if (wait && wait->side == SIDE_DEVICE)
@@ -80,6 +91,7 @@ bool find_input_bound(const struct evidence *evidence, struct finding *finding)
     else
         finding->message =
             atom_printf("%s goes to waiting for input", portion(evidence, finding->cost_ns).text);
+    say_if_only_some_steps(evidence, finding, part);
     finding->advice = atom_from(advice_on_input(evidence, most_to_blame(&evidence->rows, part).op));
     return true;
 }
@@ -154,6 +166,14 @@ bool find_sync_stall(const struct evidence *evidence, struct finding *finding)
     return true;
 }
 
+static bool has_python_frames(const struct evidence *evidence)
+{
+    vector_each (track, &evidence->rows.items[0]->part->segment->tracks)
+        if (track->kind == TRACK_PYTHON)
+            return true;
+    return false;
+}
+
 static const char *advice_on_host_code(const struct evidence *evidence, const struct blame *blame)
 {
     enum role role = blame->op ? blame->op->role : ROLE_PYTHON;
@@ -163,10 +183,13 @@ static const char *advice_on_host_code(const struct evidence *evidence, const st
     if (role == ROLE_LAUNCH)
         return "The driver is slow in that call, as when it allocates memory or loads a kernel for "
                "the first time. See whether later steps still do it.";
+    if (blame->op && op_has(blame->op, ONLY_WAITS))
+        return "The thread only waits there, for a lock, a queue, a timer or I/O: speed up what it "
+               "waits for, or start that earlier.";
     if (role == ROLE_COMMUNICATION)
         return "That collective runs on the host: use a back end that runs on the device, or call "
                "it less often.";
-    if (role == ROLE_ANNOTATION && is_pytorch(evidence) && !blame->caller)
+    if (role == ROLE_ANNOTATION && is_pytorch(evidence) && !has_python_frames(evidence))
         return "Profile with with_stack=True to see what runs in that range; then make it faster, "
                "or move it out of the step.";
     if (role == ROLE_OPERATOR && !is_pytorch(evidence) &&
@@ -188,6 +211,7 @@ bool find_host_bound(const struct evidence *evidence, struct finding *finding)
     finding->message = atom_printf(
         "%s while the host runs other code%s%s", atom_text(idling(evidence, IDLE_FOR_HOST_CODE)),
         blame.op ? ", " : "", blame.op ? atom_text(share_in(&blame, finding->cost_ns)) : "");
+    say_if_only_some_steps(evidence, finding, IDLE_FOR_HOST_CODE);
     finding->advice = atom_from(advice_on_host_code(evidence, &blame));
     point_at_longest(finding, &blame);
     return true;
@@ -197,6 +221,9 @@ static const char *advice_on_launches(const struct evidence *evidence)
 {
     bool uses_graphs = evidence->summary.traits & TRAIT(STARTS_A_GRAPH),
          is_compiled = evidence->summary.traits & TRAIT(RUNS_COMPILED_CODE);
+    if (uses_graphs && is_pytorch(evidence) && !(evidence->summary.traits & TRAIT(STARTS_A_KERNEL)))
+        return "All work is replayed from graphs already, and launching them takes longer than "
+               "running them: join them into fewer, or raise the batch size.";
     if (uses_graphs)
         return "Some work is replayed from graphs already: bring the rest into them, or raise the "
                "batch size.";

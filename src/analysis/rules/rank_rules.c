@@ -9,21 +9,24 @@ static const double COMMUNICATION_SHARE = 0.15, BUBBLE_SHARE = 0.10, UNEVEN_USE 
 
 static const char *advice_on_straggler(const struct rank_report *ranks, enum step_part part)
 {
+    if (ranks->is_a_pipeline && part != IDLE_FOR_INPUT && part != HOST_INPUT)
+        return "Move layers or other work from that stage to the others, or check it for "
+               "throttling.";
     switch (part) {
     case PART_COMPUTE:
     case HOST_FORWARD:
     case HOST_BACKWARD:
-        return ranks->is_a_pipeline ? "Move layers from that stage to the others, or check its "
-                                      "device for throttling."
-                                    : "Check whether it gets more work, such as longer samples, or "
-                                      "has a throttled or "
-                                      "shared device.";
+        return "Check whether it gets more work, such as longer samples, or has a throttled or "
+               "shared device.";
     case IDLE_FOR_INPUT:
     case HOST_INPUT:
         return "Its work starts late for lack of input: check its loader, its share of the data "
                "and "
                "its storage.";
     case IDLE_FOR_HOST_CODE:
+    case HOST_CODE:
+        return "Its host takes longer there: look for larger samples, or for what only that rank "
+               "does, such as logging or saving.";
     case IDLE_UNTRACED:
     case HOST_UNTRACED:
         return "Its work starts late: look for what only that rank does, such as logging, saving "
@@ -96,8 +99,17 @@ bool find_exposed_communication(const struct evidence *evidence, struct finding 
     int64_t ns = all->parts[PART_COMMUNICATION] - all->bubble_ns - ranks->explained_waiting_ns;
     if (!ranks->straggler_count && !ranks->explained_waiting_ns)
         ns = evidence->summary.parts[PART_COMMUNICATION] - evidence->summary.bubble_ns;
+    bool is_mostly_waiting = !ranks->explained_waiting_ns && ranks->waiting_share > 0.5;
+    bool may_be_waiting = !ranks->matched || ranks->doubtful > ranks->matched;
+    if ((is_mostly_waiting || may_be_waiting) && has_finding(evidence, "load-imbalance"))
+        return false;
     finding->message = atom_printf("communication alone takes %s", portion(evidence, ns).text);
-    if (!ranks->explained_waiting_ns && ranks->waiting_share > 0.5) {
+    if (may_be_waiting) {
+        finding->advice =
+            atom_printf("%s cannot tell that from waiting for a slower rank. If none is "
+                        "late, overlap it with compute or send less.",
+                        ranks->members.count < 2 ? "One rank's trace" : "These traces");
+    } else if (is_mostly_waiting) {
         finding->message =
             atom_printf("%s; %.0f %% of the time in collectives is waiting for a peer",
                         atom_text(finding->message), 100 * ranks->waiting_share);
@@ -105,9 +117,6 @@ bool find_exposed_communication(const struct evidence *evidence, struct finding 
         finding->advice =
             atom_from("The ranks arrive at different times, so look to their work and "
                       "their hosts before the network.");
-    } else if (ranks->members.count < 2) {
-        finding->advice = atom_from("One rank's trace cannot tell that from waiting for a slower "
-                                    "rank. If none is late, overlap it with compute or send less.");
     }
     return (all->has_devices || diagnosis->judged.kind == ROWS_OF_STEPS) &&
            reaches(evidence, finding, PART_COMMUNICATION, ns, COMMUNICATION_SHARE);
@@ -140,6 +149,7 @@ bool find_load_imbalance(const struct evidence *evidence, struct finding *findin
     const struct rank_report *ranks = &evidence->diagnosis->ranks;
     const struct device *least = NULL, *most = NULL;
     double lowest = 1, highest = 0, sum = 0, count = 0;
+    int64_t least_ns = INT64_MAX, most_ns = 0, longest_ns = 0;
     vector_each (device, &run->devices) {
         struct device_use use = device_use_in(run, *device, evidence->scope.window);
         double share = share_of(use.time.work_ns[WORK_COMPUTE], use.recorded_ns);
@@ -150,10 +160,15 @@ bool find_load_imbalance(const struct evidence *evidence, struct finding *findin
         most = !most || share > highest ? device : most;
         lowest = MIN(lowest, share);
         highest = MAX(highest, share);
+        least_ns = MIN(least_ns, use.time.work_ns[WORK_COMPUTE]);
+        most_ns = MAX(most_ns, use.time.work_ns[WORK_COMPUTE]);
+        longest_ns = MAX(longest_ns, use.recorded_ns);
         sum += share;
         count++;
     }
-    if (!least || !most || highest - lowest < UNEVEN_USE || ranks->straggler_count ||
+    /* A capture that began later has a larger share for the same work. */
+    if (!least || !most || highest - lowest < UNEVEN_USE ||
+        share_of(most_ns - least_ns, longest_ns) < UNEVEN_USE || ranks->straggler_count ||
         ranks->is_a_pipeline)
         return false;
     finding->message = atom_printf("%s computes %.0f %% of the time, and %s %.0f %%",

@@ -25,6 +25,14 @@ static bool starts_before(const row_pointer *a, const row_pointer *b, const void
 
 DEFINE_SORT(sort_by_start, row_pointer, starts_before)
 
+static bool happen_together(const struct step_row *a, const struct step_row *b)
+{
+    struct span own = a->step.paced, other = b->step.paced;
+    bool is_same_step = a->capture == b->capture && a->step.number == b->step.number;
+    return is_same_step ||
+           span_length(span_clip(own, other)) > MIN(span_length(own), span_length(other)) / 2;
+}
+
 /* A step that compiles also traces and guards, so it loses what it takes over the usual. Where no
  * step is usual, only the compiling itself is known to be lost. */
 static int64_t loss_in(const struct step_row *row, const struct step_summary *usual, bool has_usual)
@@ -34,31 +42,40 @@ static int64_t loss_in(const struct step_row *row, const struct step_summary *us
     return has_usual ? MAX(row->length_ns - usual->median_ns, 0) : row->step.compile_ns;
 }
 
+/* One worker's delay shows on the others at the same time, though perhaps in their next step. */
+static void keep_one_row_per_occasion(struct excess *excess)
+{
+    size_t kept = 0;
+    sort_by_start(excess->steps.items, excess->steps.count, NULL);
+    vector_each (row, &excess->steps)
+        if (!kept || !happen_together(excess->steps.items[kept - 1], *row))
+            excess->steps.items[kept++] = *row;
+    excess->steps.count = kept;
+}
+
 static struct excess excess_of(const struct step_table *table, enum step_mark mark)
 {
     struct excess excess = {0};
     struct step_summary usual = summarise_steps(table, NO_INDEX);
-    struct map seen = {0};
-    int64_t all_ns = 0;
+    int64_t all_ns = 0, worker_count = 0;
     bool has_usual = false;
-    vector_each (row, &table->rows)
+    vector_each (row, &table->rows) {
         has_usual |= !row->step.mode && row->mark <= STEP_OUTLIER;
+        worker_count += row == table->rows.items || row->worker != row[-1].worker;
+    }
     vector_each (row, &table->rows) {
         all_ns = add_durations(all_ns, row->step.mode ? 0 : row->length_ns);
         bool is_unmarked_warm_up = mark == STEP_WARM_UP && table->kind != ROWS_OF_STEPS;
         if (row->mark != mark && !(is_unmarked_warm_up && row->step.compile_ns))
             continue;
         excess.ns = add_durations(excess.ns, loss_in(row, &usual, has_usual));
-        struct map_key key = {row->capture, (uint64_t)row->step.number, 0};
-        if (map_get_or_put(&seen, key, excess.steps.count) == excess.steps.count)
-            vector_push(&excess.steps, row);
+        vector_push(&excess.steps, row);
         if (!excess.worst || row->length_ns > excess.worst->length_ns)
             excess.worst = row;
     }
-    map_free(&seen);
-    sort_by_start(excess.steps.items, excess.steps.count, NULL);
+    keep_one_row_per_occasion(&excess);
     excess.share = share_of(excess.ns, all_ns);
-    excess.ns /= MAX((int64_t)usual.worker_count, 1);
+    excess.ns /= MAX(worker_count, 1);
     return excess;
 }
 
@@ -87,8 +104,7 @@ struct outliers weigh_outliers(const struct step_table *steps)
     struct step_summary usual = summarise_rows(&rows);
     vector_free(&rows);
     vector_each (row, &steps->rows) {
-        if (row->mark != STEP_OUTLIER || row->capture != excess.worst->capture ||
-            row->step.number != excess.worst->step.number)
+        if (row->mark != STEP_OUTLIER || !happen_together(row, excess.worst))
             continue;
         for (enum step_part part = 0; part < STEP_PARTS; part++) {
             int64_t ns = row->step.parts[part] - usual.parts[part];
@@ -138,20 +154,34 @@ static void add_reason(struct buffer *text, const struct outliers *outliers)
     bool is_untraced = outliers->part == IDLE_UNTRACED || outliers->part == HOST_UNTRACED;
     buffer_printf(text, ", with %s more of %s", format_duration(outliers->part_ns).text,
                   is_untraced ? "untraced host time" : step_part_name(outliers->part));
-    if (blame.op && outliers->part == IDLE_FOR_HOST_CODE)
+    if (blame.op && step_part_is_host_code(outliers->part))
         buffer_printf(text, " in %s", atom_text(name_of_blamed(&blame)));
+}
+
+/* Profilers do not start on all ranks at once. The ranks' verdict says so. */
+static bool only_waits_for_a_late_start(const struct evidence *evidence, const struct step_row *row)
+{
+    return evidence->diagnosis->ranks.has_late_start && row &&
+           row->step.parts[PART_COMMUNICATION] > row->length_ns / 2 &&
+           row->step.span.from - part_recorded(row->part).from < row->length_ns / 2;
 }
 
 bool find_step_outlier(const struct evidence *evidence, struct finding *finding)
 {
     const struct outliers *outliers = &evidence->outliers;
-    if (!outliers->count || (outliers_recur_for_a_reason(outliers) &&
-                             has_finding(evidence, id_for_part(outliers->part))))
+    if (!outliers->count ||
+        (outliers->count == 1 && only_waits_for_a_late_start(evidence, outliers->worst)) ||
+        (outliers_recur_for_a_reason(outliers) &&
+         has_finding(evidence, id_for_part(outliers->part))))
         return false;
     struct excess excess = excess_of(&evidence->diagnosis->judged, STEP_OUTLIER);
     struct buffer text = {0};
     excess.worst = outliers->worst;
-    buffer_printf(&text, "step %" PRId64 " took %s, against a usual %s", excess.worst->step.number,
+    bool has_others = evidence->run->workers.count > 1;
+    buffer_printf(&text, "step %" PRId64 "%s%s took %s, against a usual %s",
+                  excess.worst->step.number, has_others ? " of " : "",
+                  has_others ? atom_text(evidence->run->workers.items[excess.worst->worker].name)
+                             : "",
                   format_duration(excess.worst->length_ns).text,
                   format_duration(evidence->summary.median_ns).text);
     if (outliers->part_ns > 0)
@@ -207,5 +237,8 @@ bool find_warm_up(const struct evidence *evidence, struct finding *finding)
         finding->advice = atom_from("Without step markers, the trace cannot tell warm-up from "
                                     "recompiling. Profile later steps, and see whether it recurs.");
     }
-    return costs(finding, &excess, WARM_UP_SHARE);
+    /* A job that goes on compiling has not paid for that once. */
+    bool is_told_otherwise =
+        only_waits_for_a_late_start(evidence, excess.worst) || has_finding(evidence, "recompile");
+    return costs(finding, &excess, WARM_UP_SHARE) && !is_told_otherwise;
 }

@@ -2,6 +2,22 @@
  */
 #include "rules.h"
 
+static const char *const verdicts_without_a_device[] = {
+    [BLAMES_NOTHING] = "",
+    [BLAMES_INPUT] = "Input holds the job back. ",
+    [BLAMES_THE_HOST] = "",
+    [BLAMES_THE_QUEUE] = "",
+    [BLAMES_THE_UNKNOWN] = "",
+    [BLAMES_COMMUNICATION] = "Communication holds the job back. ",
+    [BLAMES_COPIES] = "",
+    [BLAMES_A_LATE_RANK] = "A late rank holds the others back. ",
+    [BLAMES_OTHER_RANKS] = "Ranks wait for each other. ",
+    [BLAMES_UNEVEN_WORK] = "",
+    [BLAMES_SOME_STEPS] = "A few slow steps cost the most. ",
+    [BLAMES_COMPILING] = "Compiling or warming up costs the most. ",
+    [BLAMES_UNPROFILED_TIME] = "",
+};
+
 static const struct finding *costliest(const struct diagnosis *diagnosis)
 {
     const struct finding *first = diagnosis->findings.count ? diagnosis->findings.items : NULL;
@@ -18,13 +34,14 @@ atom verdict_on(const struct evidence *evidence)
         return evidence->run->parts.count
                    ? atom_from("The window holds none of the job's own recorded time.")
                    : NO_ATOM;
+    const struct finding *finding = costliest(diagnosis);
     if (!summary->has_devices)
-        return atom_from("No device was recorded, so only the host's time is judged.");
+        return atom_printf("%sNo device was recorded, so only the host's time is judged.",
+                           finding ? verdicts_without_a_device[finding->blames] : "");
 
     int64_t idle_ns = idle_part_of(summary->parts);
     struct phrase idles = format_percent(idle_ns, summary->paced_ns),
                   computes = format_percent(summary->parts[PART_COMPUTE], summary->paced_ns);
-    const struct finding *finding = costliest(diagnosis);
     switch (finding ? finding->blames : BLAMES_NOTHING) {
     case BLAMES_INPUT:
         return atom_printf("Input holds the device back: it idles %s of the time.", idles.text);
@@ -42,13 +59,18 @@ atom verdict_on(const struct evidence *evidence)
     case BLAMES_COPIES:
         return atom_printf("Copies hold the device back: it computes %s of the time.",
                            computes.text);
+    case BLAMES_A_LATE_RANK:
+        return atom_from("A late rank holds the others back.");
     case BLAMES_OTHER_RANKS:
         return atom_printf("Devices wait for each other: they compute %s of the time.",
                            computes.text);
     case BLAMES_UNEVEN_WORK:
         return atom_from("The devices share the work unevenly.");
     case BLAMES_SOME_STEPS:
-        return atom_printf("One-off delays cost the most: they take %.0f %% of the time.",
+        return atom_printf("A few slow steps cost the most: %.0f %% of the time.",
+                           100 * finding->share);
+    case BLAMES_COMPILING:
+        return atom_printf("Compiling or warming up costs the most: %.0f %% of the time.",
                            100 * finding->share);
     case BLAMES_UNPROFILED_TIME:
         return atom_printf(
@@ -56,7 +78,11 @@ atom verdict_on(const struct evidence *evidence)
     case BLAMES_NOTHING:
         break;
     }
+    if (diagnosis->ranks.explained_waiting_ns > summary->paced_ns / 5)
+        return atom_printf(
+            "The devices compute %s of the time; much of the rest is a one-off wait for a rank.",
+            computes.text);
     if (idle_ns > summary->paced_ns / 5)
         return atom_printf("The device idles %s of the time, for no single cause.", idles.text);
-    return atom_printf("The device sets the pace: it idles only %s of the time.", idles.text);
+    return atom_printf("The device sets the pace: it idles %s of the time.", idles.text);
 }

@@ -31,9 +31,10 @@ void sort_episodes(struct inquiry *inquiry)
 
 static void close_episode(struct episode_cursor *cursor, const struct episode *episode)
 {
-    if (episode->kind == EPISODE_SYNC &&
-        (!cursor->last_sync || episode->span.to > cursor->last_sync->span.to))
-        cursor->last_sync = episode;
+    const struct episode **last =
+        episode->kind == EPISODE_SYNC ? &cursor->last_sync : &cursor->last_other;
+    if (!*last || episode->span.to > (*last)->span.to)
+        *last = episode;
 }
 
 int64_t advance_episodes(const struct inquiry *inquiry, struct episode_cursor *cursor, int64_t time)

@@ -80,18 +80,23 @@ static int64_t busy_in(const struct host_thread *thread, struct span span)
     return ns;
 }
 
-static bool is_blocked(const struct sweep *self, uint32_t thread)
+static bool is_blocked(const struct sweep *self, uint32_t thread, struct span span)
 {
-    vector_each (open, &self->episodes.open)
-        if ((*open)->kind == EPISODE_SYNC && (*open)->thread == thread)
-            return true;
-    return false;
+    const struct detail *detail = self->inquiry->detail;
+    if (thread == NO_INDEX)
+        return false;
+    const struct host_thread *known = &self->inquiry->threads.items[thread];
+    int64_t middle = span.from + span_length(span) / 2;
+    size_t later =
+        FIRST_INDEX_WHERE(i, known->syncs.count, detail->start[known->syncs.items[i]] > middle);
+    struct span sync = later ? slice_span(detail, known->syncs.items[later - 1]) : NO_SPAN;
+    return span_length(span_clip(sync, span)) > span_length(span) / 2;
 }
 
 static bool shows_its_work(const struct sweep *self, uint32_t thread, struct span span)
 {
     const struct inquiry *inquiry = self->inquiry;
-    return thread != NO_INDEX && !is_blocked(self, thread) &&
+    return thread != NO_INDEX && !is_blocked(self, thread, span) &&
            (2 * busy_in(&inquiry->threads.items[thread], span) > span_length(span) ||
             name_host_code(inquiry, thread, span).holds_it_all);
 }
@@ -104,11 +109,12 @@ static uint32_t thread_at_work(const struct sweep *self, const struct gap *gap, 
         return gap->thread;
     if (inquiry->lead != gap->thread && shows_its_work(self, inquiry->lead, span))
         return inquiry->lead;
-    uint32_t busiest = is_blocked(self, gap->thread) ? NO_INDEX : gap->thread;
+    uint32_t busiest = is_blocked(self, gap->thread, span) ? NO_INDEX : gap->thread;
     int64_t most_ns = span_length(span) / 2;
     for (uint32_t index = 0; index < MIN(inquiry->threads.count, MOST_THREADS_TRIED); index++) {
         const struct host_thread *thread = &inquiry->threads.items[index];
-        int64_t ns = thread->takes_part && !is_blocked(self, index) ? busy_in(thread, span) : 0;
+        int64_t ns =
+            thread->takes_part && !is_blocked(self, index, span) ? busy_in(thread, span) : 0;
         if (ns > most_ns) {
             busiest = index;
             most_ns = ns;
@@ -135,27 +141,33 @@ static void blame_long_stretch(struct sweep *self, const struct gap *gap, struct
         whole.from = span.to - LONG_STRETCH_NS;
     uint32_t thread = thread_at_work(self, gap, whole);
     struct host_code code = name_host_code(self->inquiry, thread, whole);
+    /* Launching a graph is launching, however long it takes. */
+    if (code.holds_it_all && op_has(op_of_slice(self->inquiry, code.slice), STARTS_A_GRAPH)) {
+        blame_short_stretch(self, span);
+        return;
+    }
     if (code.holds_it_all) {
         blame(self, span, IDLE_FOR_HOST_CODE, code.slice, code.caller);
         return;
     }
     span_list unrecorded = {0};
     find_unrecorded(self->inquiry, thread, whole, &unrecorded);
-    if (!unrecorded.count)
-        blame(self, span, IDLE_FOR_HOST_CODE, code.slice, code.caller);
     for (size_t i = 0; i < unrecorded.count; i++) {
         struct span hole = span_clip(unrecorded.items[i], span);
         blame_recorded(self, thread, (struct span){span.from, hole.from});
         blame(self, hole, IDLE_UNTRACED, NO_INDEX, NO_INDEX);
         span.from = hole.to;
     }
-    if (unrecorded.count)
-        blame_recorded(self, thread, span);
+    blame_recorded(self, thread, span);
     vector_free(&unrecorded);
 }
 
 static void blame_host(struct sweep *self, const struct gap *gap, struct span span)
 {
+    /* It may have ended unseen, while the device was busy. */
+    const struct episode *ended = self->episodes.last_other;
+    if (ended && ended->span.to <= span.from && episode_concerns(self->inquiry, ended, gap->thread))
+        self->quiet_since = MAX(self->quiet_since, ended->span.to);
     if (span.to - MIN(self->quiet_since, span.from) >= LONG_STRETCH_NS)
         blame_long_stretch(self, gap, span);
     else

@@ -114,7 +114,8 @@ void sort_episodes(struct inquiry *inquiry);
 struct episode_cursor {
     size_t next;
     VECTOR(const struct episode *) open;
-    const struct episode *last_sync; /* that has ended */
+    const struct episode *last_sync;  /* that has ended */
+    const struct episode *last_other; /* the same, of any other kind */
 };
 
 /* Leaves open those that hold `time`. Returns when that next changes. */

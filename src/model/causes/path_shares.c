@@ -67,27 +67,41 @@ static uint32_t slot_of_slice(const struct path_tally *self, uint32_t slice)
     return self->slot_of_op[self->inquiry->detail->op[slice]];
 }
 
+static void credit_lane(struct path_tally *self, uint32_t depth, struct span span, uint32_t owner);
+
+static inline void credit_gap(struct path_tally *self, uint32_t depth, struct span gap,
+                              uint32_t owner)
+{
+    if (self->track->has_overlaps && !span_is_empty(gap))
+        credit_lane(self, depth + 1, gap, owner);
+    else
+        credit(self, owner, span_length(gap));
+}
+
 /* Each moment goes to the innermost slice that holds it, and to `owner` if none does. */
 static void credit_lane(struct path_tally *self, uint32_t depth, struct span span, uint32_t owner)
 {
     const struct detail *detail = self->inquiry->detail;
-    int64_t uncovered = span_length(span);
-    if (depth < MIN(self->track->lane_count, DEEPEST_LANE)) {
-        uint32_t lane = self->track->first_lane + depth, end = detail->lane_starts.items[lane + 1];
-        uint32_t slice = self->next[depth];
-        if (slice == NO_INDEX)
-            slice = lane_overlapping(detail, lane, span).first;
-        for (; slice < end && detail->start[slice] < span.to; slice++) {
-            struct span inside = span_clip(slice_span(detail, slice), span);
-            if (!span_is_empty(inside))
-                credit_lane(self, depth + 1, inside, slot_of_slice(self, slice));
-            uncovered -= span_length(inside);
-            if (detail->end[slice] > span.to)
-                break;
-        }
-        self->next[depth] = slice;
+    if (depth >= MIN(self->track->lane_count, DEEPEST_LANE)) {
+        credit(self, owner, span_length(span));
+        return;
     }
-    credit(self, owner, uncovered);
+    uint32_t lane = self->track->first_lane + depth, end = detail->lane_starts.items[lane + 1];
+    uint32_t slice = self->next[depth];
+    if (slice == NO_INDEX)
+        slice = lane_overlapping(detail, lane, span).first;
+    for (; slice < end && detail->start[slice] < span.to; slice++) {
+        struct span inside = span_clip(slice_span(detail, slice), span);
+        if (span_is_empty(inside))
+            continue;
+        credit_gap(self, depth, (struct span){span.from, inside.from}, owner);
+        credit_lane(self, depth + 1, inside, slot_of_slice(self, slice));
+        span.from = inside.to;
+        if (detail->end[slice] > span.to)
+            break;
+    }
+    self->next[depth] = slice;
+    credit_gap(self, depth, span, owner);
 }
 
 static void credit_host_ops(struct path_tally *self, struct leg leg, uint32_t otherwise)

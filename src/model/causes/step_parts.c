@@ -95,7 +95,21 @@ static void add_stretches(struct splitter *self, struct step *step)
     }
 }
 
-static void add_work(const struct splitter *self, struct step *step)
+static enum step_part name_time_without_ops(struct splitter *self, struct span span)
+{
+    const struct inquiry *inquiry = self->inquiry;
+    struct host_code code = name_host_code(inquiry, inquiry->lead, span);
+    if (!code.holds_it_all)
+        return HOST_UNTRACED;
+    const uint32_t *ops = inquiry->detail->op;
+    blame(self,
+          &(struct stretch){span, HOST_CODE, ops[code.slice],
+                            code.caller == NO_INDEX ? NO_INDEX : ops[code.caller]},
+          span);
+    return HOST_CODE;
+}
+
+static void add_work(struct splitter *self, struct step *step)
 {
     const struct inquiry *inquiry = self->inquiry;
     const struct activity *work = inquiry->device ? inquiry->device : &inquiry->segment->host;
@@ -118,6 +132,8 @@ static void add_work(const struct splitter *self, struct step *step)
             until = MIN(until, stretches[at].span.from);
         }
         enum step_part part = inquiry->device ? device_part(mask) : host_part(self, mask, said);
+        if (part == HOST_UNTRACED && until - time >= LONG_STRETCH_NS)
+            part = name_time_without_ops(self, (struct span){time, until});
         if (part == PART_COMMUNICATION && mask_at(&passing, time, &until))
             step->bubble_ns += until - time;
         if (part != LEFT_OUT)
