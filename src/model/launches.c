@@ -79,6 +79,7 @@ void attribute_launches(const struct draft *draft, struct detail *detail)
 {
     int64_t *times = detail->device_ns = allocate_zeroed(detail->count, sizeof *times);
     launch_list launches = {0};
+    vector_reserve(&launches, detail->links.count);
     for (size_t i = 0; i < detail->links.count; i++) {
         const struct link *link = &detail->links.items[detail->links_by_source[i]];
         if (link->kind != LINK_LAUNCH)

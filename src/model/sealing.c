@@ -129,19 +129,17 @@ static void follow_flows(void *context)
 {
     struct sealing *self = context;
     link_flows(self->draft, self->detail, &self->detail->links);
+    vector_free(&self->draft->flow_points);
     index_links(self->detail);
 }
 
-static void credit_and_index_ops(void *context)
+static void credit_launches(void *context)
 {
     struct sealing *self = context;
-    size_t count = self->draft->ops.count;
     attribute_launches(self->draft, self->detail);
-    op_index_build(self->detail, count, 0);
-    self->segment->totals = duplicate(self->detail->op_index.tree, count, sizeof(struct op_sums));
 }
 
-static void explain_steps(void *context)
+static void fill_summary(void *context)
 {
     struct sealing *self = context;
     struct segment *segment = self->segment;
@@ -151,7 +149,20 @@ static void explain_steps(void *context)
         if (track->lane_count)
             vector_push(&segment->tracks, *track);
     list_collectives(segment, self->detail);
-    time_steps(segment, self->detail);
+}
+
+static void index_ops(void *context)
+{
+    struct sealing *self = context;
+    size_t count = self->draft->ops.count;
+    op_index_build(self->detail, count, 0);
+    self->segment->totals = duplicate(self->detail->op_index.tree, count, sizeof(struct op_sums));
+}
+
+static void explain_steps(void *context)
+{
+    struct sealing *self = context;
+    time_steps(self->segment, self->detail);
 }
 
 struct sealed segment_seal(struct draft *draft, warning_list *warnings)
@@ -172,7 +183,8 @@ struct sealed segment_seal(struct draft *draft, warning_list *warnings)
     run_together(lay_out_times, lay_out_indexes, &self, in_parallel);
     free(self.nesting.position);
     run_together(index_lanes, follow_flows, &self, in_parallel);
-    run_together(explain_steps, credit_and_index_ops, &self, in_parallel);
+    run_together(credit_launches, fill_summary, &self, in_parallel);
+    run_together(explain_steps, index_ops, &self, in_parallel);
 
     segment->detail_bytes = detail_bytes(detail);
     segment->summary_bytes = summary_bytes(segment);

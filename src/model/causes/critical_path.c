@@ -274,7 +274,8 @@ static const struct device_work *work_queued_at(const struct path_finder *self, 
         stretches[at].part != IDLE_QUEUED)
         return NULL;
     at = FIRST_INDEX_WHERE(i, inquiry->works.count,
-                           inquiry->works.items[i].start >= stretches[at].span.from);
+                           inquiry->works.items[i].start >=
+                               (stretches[at].op == NO_INDEX ? time : stretches[at].span.from));
     return at < inquiry->works.count ? &inquiry->works.items[at] : NULL;
 }
 

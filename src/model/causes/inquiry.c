@@ -74,8 +74,11 @@ void add_stretch(struct inquiry *inquiry, struct stretch stretch)
         return;
     struct stretch *last = inquiry->stretches.count ? vector_last(&inquiry->stretches) : NULL;
     assert(!last || last->span.to <= stretch.span.from);
-    if (last && last->span.to == stretch.span.from && last->part == stretch.part &&
-        last->op == stretch.op && last->caller == stretch.caller)
+    bool is_alike = last && last->part == stretch.part && last->op == stretch.op &&
+                    last->caller == stretch.caller;
+    bool is_anonymous =
+        stretch.op == NO_INDEX && (stretch.part == IDLE_QUEUED || stretch.part == IDLE_FOR_LAUNCH);
+    if (is_alike && (last->span.to == stretch.span.from || is_anonymous))
         last->span.to = stretch.span.to;
     else
         vector_push(&inquiry->stretches, stretch);

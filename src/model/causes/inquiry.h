@@ -74,7 +74,8 @@ struct inquiry {
     uint32_t lead;                   /* the first thread that leads; NO_INDEX without threads */
     VECTOR(struct episode) episodes; /* by start */
 
-    /* By time. With a device they fill its gaps. Without, they are what the episodes say. */
+    /* By time. Without a device, they are what the episodes say. With one they fill its gaps; to
+     * save memory, one that blames no op may reach across the work between several. */
     VECTOR(struct stretch) stretches;
     span_list left_out;
 };

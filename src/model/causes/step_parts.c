@@ -78,21 +78,32 @@ static size_t first_stretch_after(const struct inquiry *inquiry, int64_t time)
                              inquiry->stretches.items[i].span.to > time);
 }
 
-static void add_stretches(struct splitter *self, struct step *step)
+static void add_culprits(struct splitter *self, const struct step *step)
 {
     const struct inquiry *inquiry = self->inquiry;
     for (size_t at = first_stretch_after(inquiry, step->paced.from);
          at < inquiry->stretches.count && inquiry->stretches.items[at].span.from < step->paced.to;
          at++) {
         const struct stretch *stretch = &inquiry->stretches.items[at];
-        struct span span = span_clip(stretch->span, step->paced);
-        if (stretch->part == LEFT_OUT)
-            continue;
-        if (inquiry->device)
-            step->parts[stretch->part] += span_length(span);
         if (stretch->op != NO_INDEX || stretch->part == IDLE_UNTRACED)
-            blame(self, stretch, span);
+            blame(self, stretch, span_clip(stretch->span, step->paced));
     }
+}
+
+/* What the stretches say of `time`, and else HOST_UNTRACED. Brings `*until` forward to when that
+ * changes. */
+static enum step_part part_at(const struct inquiry *inquiry, size_t *next, int64_t time,
+                              int64_t *until)
+{
+    const struct stretch *stretches = inquiry->stretches.items;
+    while (*next < inquiry->stretches.count && stretches[*next].span.to <= time)
+        ++*next;
+    if (*next == inquiry->stretches.count)
+        return HOST_UNTRACED;
+    const struct stretch *stretch = &stretches[*next];
+    bool has_begun = stretch->span.from <= time;
+    *until = MIN(*until, has_begun ? stretch->span.to : stretch->span.from);
+    return has_begun ? stretch->part : HOST_UNTRACED;
 }
 
 static enum step_part name_time_without_ops(struct splitter *self, struct span span)
@@ -109,29 +120,21 @@ static enum step_part name_time_without_ops(struct splitter *self, struct span s
     return HOST_CODE;
 }
 
-static void add_work(struct splitter *self, struct step *step)
+static void add_parts(struct splitter *self, struct step *step)
 {
     const struct inquiry *inquiry = self->inquiry;
     const struct activity *work = inquiry->device ? inquiry->device : &inquiry->segment->host;
     struct reading_head working = head_at(work, step->paced.from),
                         passing = head_at(&self->transfers, step->paced.from);
-    const struct stretch *stretches = inquiry->stretches.items;
-    size_t count = inquiry->device ? 0 : inquiry->stretches.count;
-    size_t at = first_stretch_after(inquiry, step->paced.from);
+    size_t next_stretch = first_stretch_after(inquiry, step->paced.from);
     for (int64_t time = step->paced.from, until; time < step->paced.to; time = until) {
         until = step->paced.to;
         unsigned mask = mask_at(&working, time, &until);
-        if (inquiry->device && !mask)
-            continue;
-        enum step_part said = HOST_UNTRACED;
-        at += at < count && stretches[at].span.to <= time;
-        if (at < count && stretches[at].span.from <= time) {
-            said = stretches[at].part;
-            until = MIN(until, stretches[at].span.to);
-        } else if (at < count) {
-            until = MIN(until, stretches[at].span.from);
-        }
-        enum step_part part = inquiry->device ? device_part(mask) : host_part(self, mask, said);
+        enum step_part part;
+        if (!inquiry->device)
+            part = host_part(self, mask, part_at(inquiry, &next_stretch, time, &until));
+        else
+            part = mask ? device_part(mask) : part_at(inquiry, &next_stretch, time, &until);
         if (part == HOST_UNTRACED && until - time >= LONG_STRETCH_NS)
             part = name_time_without_ops(self, (struct span){time, until});
         if (part == PART_COMMUNICATION && mask_at(&passing, time, &until))
@@ -146,8 +149,8 @@ void split_step(struct splitter *self, struct step *step)
     if (span_is_empty(step->paced))
         return;
     self->first_culprit = (uint32_t)self->ledger->culprits.count;
-    add_work(self, step);
-    add_stretches(self, step);
+    add_parts(self, step);
+    add_culprits(self, step);
     step->culprits =
         (struct ledger_range){self->first_culprit, (uint32_t)self->ledger->culprits.count};
     step->path = tally_critical_path(self->tally, step->paced, self->ledger);
