@@ -66,10 +66,14 @@ static void add_bound_flow(struct chrome_reader *self, const struct trace_event 
     bool in = event->flags & EVENT_FLOW_IN, out = event->flags & EVENT_FLOW_OUT;
     if (!in && !out)
         return;
-    enum flow_stage stage = out ? FLOW_START : FLOW_FINISH;
-    vector_push(&self->reader.draft.flow_points,
-                (struct flow_point){event->bind_id, event->time, track, slice,
-                                    in && out ? FLOW_STEP : stage, LINK_FLOW, true});
+    enum flow_stage stage = FLOW_STEP;
+    if (!in)
+        stage = FLOW_START;
+    else if (!out)
+        stage = FLOW_FINISH;
+    vector_push(
+        &self->reader.draft.flow_points,
+        (struct flow_point){event->bind_id, event->time, track, slice, stage, LINK_FLOW, true});
 }
 
 static void add_complete(struct chrome_reader *self, const struct trace_event *event,

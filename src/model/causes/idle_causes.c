@@ -1,5 +1,5 @@
 /* Puts each moment in which the device idles down to a cause, starting from the work that ends the
- * gap and from its launch. docs/findings.md gives the rules. */
+ * gap and from its launch. docs/steps.md gives the rules. */
 #include "inquiry.h"
 
 #include <proftop/base/sort.h>
