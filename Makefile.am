@@ -30,23 +30,30 @@ libproftop_a_SOURCES = \
 	src/base/cpp_outline.c src/base/cpp_outline.h src/base/crc32c.c src/base/decimal.c \
 	src/base/error.c src/base/instant.c src/base/map.c src/base/median.c src/base/memory.c \
 	src/base/pattern.c src/base/text.c src/base/together.c src/base/units.c \
-	src/formats/ascend.c src/formats/chrome.c src/formats/chrome.h src/formats/chrome_args.c \
-	src/formats/chrome_dialects.c src/formats/chrome_events.c src/formats/chrome_tracks.c \
-	src/formats/event_fields.c src/formats/event_fields.h src/formats/event_file.c \
-	src/formats/event_file.h src/formats/event_scan.h src/formats/event_stream.c \
-	src/formats/exported.c src/formats/foreign.c src/formats/format.c src/formats/horovod.c \
-	src/formats/host_names.c src/formats/json.c src/formats/json_scan.h \
-	src/formats/kernel_names.c src/formats/kineto.c src/formats/kineto_args.c \
-	src/formats/known_names.h src/formats/lightning.c src/formats/lines.c src/formats/lines.h \
-	src/formats/merged.c src/formats/nvidia_smi.c src/formats/one_byte.h \
-	src/formats/onnx_runtime.c src/formats/protobuf.c src/formats/protobuf.h \
-	src/formats/reader.c src/formats/reader.h src/formats/recording.c src/formats/sagemaker.c \
-	src/formats/sagemaker_system.c src/formats/scanner.c src/formats/scanner_avx2.c \
-	src/formats/scanner_neon.c src/formats/scanner_sse2.c src/formats/speedscope.c \
-	src/formats/step_stats.c src/formats/summaries.c src/formats/system_scalars.c \
-	src/formats/tensorflow_json.c src/formats/time_zero.c src/formats/xplane.c \
-	src/formats/xplane.h src/formats/xplane_args.c src/formats/xplane_events.c \
-	src/formats/xprof.c src/formats/xprof.h \
+	src/formats/foreign.c src/formats/format.c src/formats/protobuf.c src/formats/protobuf.h \
+	src/formats/reader.c src/formats/reader.h src/formats/speedscope.c \
+	src/formats/chrome/args.c src/formats/chrome/chrome.c src/formats/chrome/chrome.h \
+	src/formats/chrome/dialects.c src/formats/chrome/events.c src/formats/chrome/merged.c \
+	src/formats/chrome/time_zero.c src/formats/chrome/tracks.c \
+	src/formats/dialects/ascend.c src/formats/dialects/exported.c \
+	src/formats/dialects/horovod.c src/formats/dialects/kineto.c \
+	src/formats/dialects/kineto_args.c src/formats/dialects/lightning.c \
+	src/formats/dialects/onnx_runtime.c src/formats/dialects/recording.c \
+	src/formats/dialects/sagemaker.c src/formats/dialects/tensorflow_json.c \
+	src/formats/json/event_fields.c src/formats/json/event_fields.h \
+	src/formats/json/event_scan.h src/formats/json/event_stream.c src/formats/json/json.c \
+	src/formats/json/json_scan.h src/formats/json/one_byte.h src/formats/json/scanner.c \
+	src/formats/json/scanner_avx2.c src/formats/json/scanner_neon.c \
+	src/formats/json/scanner_sse2.c \
+	src/formats/lines/lines.c src/formats/lines/lines.h src/formats/lines/nvidia_smi.c \
+	src/formats/lines/sagemaker_system.c \
+	src/formats/names/host_names.c src/formats/names/kernel_names.c \
+	src/formats/names/known_names.h \
+	src/formats/tensorboard/event_file.c src/formats/tensorboard/event_file.h \
+	src/formats/tensorboard/step_stats.c src/formats/tensorboard/summaries.c \
+	src/formats/tensorboard/system_scalars.c \
+	src/formats/xplane/args.c src/formats/xplane/events.c src/formats/xplane/xplane.c \
+	src/formats/xplane/xplane.h src/formats/xplane/xprof.c src/formats/xplane/xprof.h \
 	src/io/archive.c src/io/embedded.c src/io/expansion.c src/io/expansion.h src/io/gzip.c \
 	src/io/inflaters.c src/io/leftovers.c src/io/leftovers.h src/io/origin.c src/io/origin.h \
 	src/io/output.c src/io/source.c src/io/spool.c src/io/stream.c src/io/utf16.c \

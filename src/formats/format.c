@@ -1,4 +1,4 @@
-#include "chrome.h"
+#include "chrome/chrome.h"
 
 #include <proftop/base/limits.h>
 #include <proftop/io/archive.h>

@@ -1,4 +1,4 @@
-/* Ops and tracks are declared in metadata events, which formats/exported.c reads back. */
+/* Ops and tracks are declared in metadata events, which formats/dialects/exported.c reads back. */
 #include <proftop/session/export.h>
 
 #include <proftop/analysis/metrics.h>

@@ -1,4 +1,4 @@
-#include "../../src/formats/event_file.h"
+#include "../../src/formats/tensorboard/event_file.h"
 #include "../support/driver.h"
 
 #include <proftop/system/recorder.h>

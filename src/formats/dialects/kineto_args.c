@@ -1,6 +1,6 @@
 /* The args of PyTorch's events that analysis needs. */
-#include "chrome.h"
-#include "known_names.h"
+#include "../chrome/chrome.h"
+#include "../names/known_names.h"
 
 #include <proftop/base/hash.h>
 

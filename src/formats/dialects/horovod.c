@@ -1,6 +1,6 @@
 /* Horovod's timeline: a process per tensor, each collective a negotiation and then a transfer. */
-#include "chrome.h"
-#include "known_names.h"
+#include "../chrome/chrome.h"
+#include "../names/known_names.h"
 
 #include <proftop/base/decimal.h>
 #include <proftop/base/text.h>

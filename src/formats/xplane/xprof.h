@@ -1,7 +1,7 @@
 /* The names that TensorFlow's and JAX's profiler uses, in an XPlane and in its JSON twin alike. */
 #pragma once
 
-#include "reader.h"
+#include "../reader.h"
 
 enum line_meaning { HOST_THREAD, GPU_STREAM, XLA_OPS, DEVICE_STEPS, DERIVED_LINE };
 

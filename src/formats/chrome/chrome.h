@@ -1,7 +1,7 @@
 /* The reader of Chrome traces, and what a producer's dialect may decide for it. */
 #pragma once
 
-#include "reader.h"
+#include "../reader.h"
 
 #include <proftop/formats/event_stream.h>
 
@@ -97,7 +97,7 @@ struct chrome_reader {
     } time_zero;
 };
 
-/* chrome_dialects.c */
+/* dialects.c */
 const struct arg_filter *chrome_arg_filter(void);
 void chrome_look_for_dialect(struct chrome_reader *self, const struct trace_event *event,
                              const struct event_value *values);
@@ -111,7 +111,7 @@ atom text_named(const struct trace_event *event, const struct event_value *value
 /* A `variant` for dialects whose step markers have one name, and their number in step_num. */
 uint64_t variant_by_step_number(const struct trace_event *event, const struct event_value *values);
 
-/* chrome_events.c */
+/* events.c */
 void chrome_add_events(struct chrome_reader *self, const struct event_batch *batch);
 void chrome_add_timed(struct chrome_reader *self, const struct trace_event *event,
                       const struct event_value *values);
@@ -119,7 +119,7 @@ void chrome_add_timed(struct chrome_reader *self, const struct trace_event *even
 uint32_t chrome_find_counter(const struct chrome_reader *self, struct map_key key);
 uint32_t chrome_add_counter(struct chrome_reader *self, struct map_key key, struct counter counter);
 
-/* chrome_tracks.c */
+/* tracks.c */
 atom chrome_process_name(const struct chrome_reader *self, int64_t process);
 atom chrome_process_labels(const struct chrome_reader *self, int64_t process);
 atom chrome_thread_name(const struct chrome_reader *self, int64_t process, int64_t thread);
@@ -149,7 +149,7 @@ bool time_zero_holds_back(struct chrome_reader *self, const struct trace_event *
                           const struct event_value *values);
 void time_zero_settle(struct chrome_reader *self);
 
-/* chrome_args.c */
+/* args.c */
 bool chrome_read_arguments(const struct argument_query *query, argument_list *arguments,
                            struct error *error);
 

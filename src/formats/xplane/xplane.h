@@ -1,7 +1,7 @@
 /* XSpace: planes of lines of events, whose names stand in maps after the lines. */
 #pragma once
 
-#include "protobuf.h"
+#include "../protobuf.h"
 #include "xprof.h"
 
 enum { SPACE_PLANE = 1, SPACE_ERROR, SPACE_WARNING, SPACE_HOSTNAME };
@@ -44,10 +44,10 @@ static inline struct stat_value read_stat(struct message stat)
     return found;
 }
 
-/* xplane_events.c. `origin` is where the file's first byte would lie in memory. */
+/* events.c. `origin` is where the file's first byte would lie in memory. */
 void add_plane(struct reader *reader, struct message message, uintptr_t origin);
 
-/* xplane_args.c */
+/* args.c */
 void note_plane_metadata(struct reader *reader, struct message plane, uintptr_t origin);
 bool read_xevent_arguments(const struct argument_query *query, argument_list *arguments,
                            struct error *error);

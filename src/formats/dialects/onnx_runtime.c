@@ -1,6 +1,6 @@
 /* ONNX Runtime's profile. GPU work has no ids of its own, and gives its stream in an arg. */
-#include "chrome.h"
-#include "known_names.h"
+#include "../chrome/chrome.h"
+#include "../names/known_names.h"
 
 #include <proftop/base/text.h>
 

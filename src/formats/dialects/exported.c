@@ -1,6 +1,6 @@
 /* What `proftop export` writes. A slice's last category, "opN", names the Nth proftop_op event. */
-#include "chrome.h"
-#include "known_names.h"
+#include "../chrome/chrome.h"
+#include "../names/known_names.h"
 
 #include <proftop/base/decimal.h>
 #include <proftop/base/text.h>

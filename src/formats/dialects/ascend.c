@@ -1,7 +1,7 @@
 /* torch_npu's trace_view.json: PyTorch's events, and beside them the NPU's, which have no category
  * and are told by their process. */
-#include "chrome.h"
-#include "known_names.h"
+#include "../chrome/chrome.h"
+#include "../names/known_names.h"
 
 #include <proftop/base/text.h>
 

@@ -1,6 +1,6 @@
 #include "xprof.h"
 
-#include "known_names.h"
+#include "../names/known_names.h"
 
 #include <proftop/base/text.h>
 

@@ -1,6 +1,6 @@
 /* SageMaker Debugger's framework timelines, whose `pid` is a category and whose threads are in
  * args. */
-#include "chrome.h"
+#include "../chrome/chrome.h"
 
 #include <proftop/base/decimal.h>
 #include <proftop/base/text.h>

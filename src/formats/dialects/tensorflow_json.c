@@ -1,7 +1,7 @@
 /* TensorFlow's Chrome traces: version 1's timeline.json, and the JSON twin of an XPlane. */
-#include "chrome.h"
-#include "event_file.h"
-#include "xprof.h"
+#include "../chrome/chrome.h"
+#include "../tensorboard/event_file.h"
+#include "../xplane/xprof.h"
 
 #include <proftop/base/text.h>
 

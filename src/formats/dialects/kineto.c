@@ -1,6 +1,6 @@
 /* The dialect of PyTorch's profiler, Kineto, from 2021 on. */
-#include "chrome.h"
-#include "known_names.h"
+#include "../chrome/chrome.h"
+#include "../names/known_names.h"
 
 #include <proftop/base/decimal.h>
 #include <proftop/base/text.h>

@@ -1,7 +1,7 @@
 /* Formats with a record on each line. */
 #pragma once
 
-#include "reader.h"
+#include "../reader.h"
 
 /* The first member of such a format's reader. */
 struct line_reader {

@@ -1,6 +1,6 @@
 #include <proftop/formats/event_stream.h>
 
-#include "reader.h"
+#include "../reader.h"
 
 #include <proftop/base/limits.h>
 #include <proftop/base/text.h>

@@ -1,5 +1,5 @@
 /* What PyTorch Lightning's profiler adds to PyTorch's. */
-#include "chrome.h"
+#include "../chrome/chrome.h"
 
 #include <proftop/base/text.h>
 

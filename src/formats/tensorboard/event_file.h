@@ -1,8 +1,8 @@
 /* TensorBoard's event files. */
 #pragma once
 
-#include "protobuf.h"
-#include "reader.h"
+#include "../protobuf.h"
+#include "../reader.h"
 
 struct tag_notes {
     atom tag;

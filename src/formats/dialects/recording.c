@@ -1,5 +1,5 @@
 /* What `proftop record` writes: counter events under the standard metric names. */
-#include "chrome.h"
+#include "../chrome/chrome.h"
 
 #include <proftop/base/text.h>
 
