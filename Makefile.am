@@ -220,6 +220,6 @@ bench: proftop $(EXTRA_PROGRAMS)
 	python3 -B $(srcdir)/tests/bench/bench.py . $(ONLY)
 
 EXTRA_DIST = LICENSE README.md docs scripts testdata tests/terminal.sh tests/record.sh \
-	tests/nvml_stand_in.c tests/bench tests/fuzz tests/limits.sh
+	tests/nvml_stand_in.c tests/bench tests/fuzz tests/mutants tests/limits.sh
 EXTRA_DIST += themes manual/proftop.1.in tests/manual.sh tests/install.sh tests/portable.sh \
 	tests/support/tmux.sh

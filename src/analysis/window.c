@@ -46,7 +46,12 @@ static bool read_end(const char *text, struct end *end)
     end->kind = WALL_CLOCK;
     if (parse_civil_time(&cursor, &end->time) && !*cursor)
         return true;
-    end->kind = *text == '-' ? FROM_END : *text == '+' ? LENGTH : FROM_START;
+    if (*text == '-')
+        end->kind = FROM_END;
+    else if (*text == '+')
+        end->kind = LENGTH;
+    else
+        end->kind = FROM_START;
     cursor = text + (end->kind != FROM_START);
     return parse_duration(&cursor, &end->number) && !*cursor;
 }

@@ -17,8 +17,10 @@ int64_t select_nth(int64_t *values, size_t count, size_t place)
                 left++, right--;
             }
         }
-        low = right < (ptrdiff_t)place ? left : low;
-        high = (ptrdiff_t)place < left ? right : high;
+        if (right < (ptrdiff_t)place)
+            low = left;
+        if ((ptrdiff_t)place < left)
+            high = right;
     }
     return values[place];
 }

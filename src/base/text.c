@@ -16,7 +16,9 @@ size_t utf8_decode(const char *text, uint32_t *code)
         return 1;
     if (value < 0xc0 || value >= 0xf8)
         return 0;
-    size_t length = value < 0xe0 ? 2 : value < 0xf0 ? 3 : 4;
+    size_t length = 2;
+    if (value >= 0xe0)
+        length = value < 0xf0 ? 3 : 4;
     value &= 0x7fU >> length;
     for (size_t i = 1; i < length; i++) {
         if (((uint8_t)text[i] & 0xc0) != 0x80)
@@ -29,10 +31,19 @@ size_t utf8_decode(const char *text, uint32_t *code)
     return length;
 }
 
+static size_t utf8_length(uint32_t code)
+{
+    if (code < 0x80)
+        return 1;
+    if (code < 0x800)
+        return 2;
+    return code < 0x10000 ? 3 : 4;
+}
+
 void utf8_append(struct buffer *out, uint32_t code)
 {
     static const uint8_t lead[] = {0, 0, 0xc0, 0xe0, 0xf0};
-    size_t length = code < 0x80 ? 1 : code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
+    size_t length = utf8_length(code);
     char bytes[4];
     for (size_t i = length - 1; i > 0; i--, code >>= 6)
         bytes[i] = (char)(0x80 | (code & 0x3f));
@@ -177,8 +188,10 @@ size_t text_line_length(const char *text, int width)
     for (int used = 0; *at && *at != '\n';) {
         const char *next = at;
         used += character_width(text_next_visible(&next));
-        if (used > width && at > text)
-            return (size_t)((*at == ' ' ? at : last_space ? last_space : at) - text);
+        if (used > width && at > text) {
+            const char *end = *at != ' ' && last_space ? last_space : at;
+            return (size_t)(end - text);
+        }
         if (*at == ' ' && used > width / 2)
             last_space = at;
         at = next;

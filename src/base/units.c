@@ -24,7 +24,12 @@ struct phrase phrase_printf(const char *pattern, ...)
 static struct phrase three_digits(double value, const char *unit)
 {
     double size = fabs(value);
-    return phrase_printf("%.*f%s", size < 9.995 ? 2 : size < 99.95 ? 1 : 0, value, unit);
+    int decimals = 0;
+    if (size < 9.995)
+        decimals = 2;
+    else if (size < 99.95)
+        decimals = 1;
+    return phrase_printf("%.*f%s", decimals, value, unit);
 }
 
 /* Divides by `step` until three digits are enough. */

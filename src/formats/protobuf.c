@@ -17,9 +17,11 @@ double field_real(const struct field *field)
     float narrow;
     memcpy(&wide, &field->bits, sizeof wide);
     memcpy(&narrow, &(uint32_t){(uint32_t)field->bits}, sizeof narrow);
-    return field->type == WIRE_64_BITS   ? wide
-           : field->type == WIRE_32_BITS ? narrow
-                                         : (double)(int64_t)field->bits;
+    if (field->type == WIRE_64_BITS)
+        return wide;
+    if (field->type == WIRE_32_BITS)
+        return narrow;
+    return (double)(int64_t)field->bits;
 }
 
 bool field_is(const struct field *field, const char *text)

@@ -60,10 +60,13 @@ __attribute__((always_inline)) static inline bool next_field(struct message *mes
     if (!take_varint(&rest, &tag) || tag < 8 || tag > UINT32_MAX)
         return false;
     *field = (struct field){(uint32_t)(tag >> 3), tag & 7, 0, {rest.at, rest.at}, message->at};
-    bool read = field->type == WIRE_VARINT || field->type == WIRE_BYTES
-                    ? take_varint(&rest, &field->bits)
-                    : (field->type == WIRE_64_BITS || field->type == WIRE_32_BITS) &&
-                          take_fixed(&rest, field->type == WIRE_64_BITS ? 8 : 4, &field->bits);
+    bool read = false;
+    if (field->type == WIRE_VARINT || field->type == WIRE_BYTES)
+        read = take_varint(&rest, &field->bits);
+    else if (field->type == WIRE_64_BITS)
+        read = take_fixed(&rest, 8, &field->bits);
+    else if (field->type == WIRE_32_BITS)
+        read = take_fixed(&rest, 4, &field->bits);
     if (read && field->type == WIRE_BYTES) {
         field->bytes = (struct message){rest.at, rest.at + MIN(field->bits, message_length(rest))};
         rest.at = field->bytes.end;

@@ -38,7 +38,8 @@ void reader_lose(struct reader *reader, uint64_t offset, const char *message)
 
 struct op op_named(atom name, atom category)
 {
-    name = name ? name : atom_from("(unnamed)");
+    if (!name)
+        name = atom_from("(unnamed)");
     return (struct op){name, name, name, name, category, .side = SIDE_HOST};
 }
 

@@ -126,7 +126,8 @@ bool archive_cursor_next(struct archive_cursor *cursor, struct archive_member *m
     } while (archive_entry_filetype(entry) != AE_IFREG);
     const char *name = archive_entry_pathname(entry);
     int64_t seconds = archive_entry_mtime(entry), size = archive_entry_size(entry);
-    name = name ? name : "(unnamed)";
+    if (!name)
+        name = "(unnamed)";
     while (name[0] == '/' || (name[0] == '.' && name[1] == '/'))
         name++;
     *member = (struct archive_member){

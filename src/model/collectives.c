@@ -32,8 +32,10 @@ static struct collective_facts facts_of(const struct segment *segment, const str
         const struct collective_facts *known = &segment->ops.items[detail->op[around]].collective;
         if (known->kind && (!facts.kind || facts.kind == COLLECTIVE_EXCHANGE))
             facts.kind = known->kind;
-        facts.group = facts.group ? facts.group : known->group;
-        facts.bytes = facts.bytes ? facts.bytes : known->bytes;
+        if (!facts.group)
+            facts.group = known->group;
+        if (!facts.bytes)
+            facts.bytes = known->bytes;
     }
     /* XLA counts what it reads and what it writes. */
     if (!facts.bytes)

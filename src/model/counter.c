@@ -19,7 +19,9 @@ static int64_t reading_score(const void *readings, size_t index)
     double value = ((const struct reading *)readings)[index].value;
     int64_t bits;
     memcpy(&bits, &value, sizeof bits);
-    return isnan(value) ? INT64_MIN : bits < 0 ? bits ^ INT64_MAX : bits;
+    if (isnan(value))
+        return INT64_MIN;
+    return bits < 0 ? bits ^ INT64_MAX : bits;
 }
 
 /* The median of some of the gaps, or 0. */
@@ -106,7 +108,9 @@ atom standard_unit(atom name)
     for (size_t i = 0; i < COUNT_OF(endings); i++)
         if (ends_with(text, endings[i][0]))
             return atom_from(endings[i][1]);
-    return atom_from(starts_with(text, "pressure.") ? "%" : starts_with(text, "alloc.") ? "B" : "");
+    if (starts_with(text, "pressure."))
+        return atom_from("%");
+    return atom_from(starts_with(text, "alloc.") ? "B" : "");
 }
 
 bool is_core_metric(atom name)

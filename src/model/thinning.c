@@ -79,7 +79,8 @@ static void thin_edges(struct draft *draft, struct span kept)
     for (uint32_t i = 0; i < draft->edges.count; i++) {
         struct map_key key = {.a = edges[i].key};
         uint32_t top = map_get(&newest_open, key);
-        top = top == NO_INDEX ? 0 : top;
+        if (top == NO_INDEX)
+            top = 0;
         if (edges[i].where & WHERE_OPENS) {
             below[i] = top;
             map_put(&newest_open, key, i + 1);
@@ -103,7 +104,8 @@ static void thin_readings(struct counter *counter, struct span kept)
 {
     int64_t held = -TIME_LIMIT;
     vector_each (reading, &counter->readings)
-        held = reading->time < kept.from ? MAX(held, reading->time) : held;
+        if (reading->time < kept.from)
+            held = MAX(held, reading->time);
     KEEP_IF(&counter->readings, reading,
             reading->time == held || touches(kept, reading->time, reading->time));
 }

@@ -36,6 +36,21 @@ static bool repeats(const struct run_file *twin, const struct run_file *original
     return original->facts.twin == STEP_STATS_ORIGINAL && repeats_step(twin, original);
 }
 
+static void skip_for(struct run_file *file, const char *reason, const struct run_file *kept)
+{
+    file->status = FILE_SKIPPED;
+    file->reason = atom_printf("%s %s", reason, base_name(atom_text(kept->path)));
+}
+
+/* An original that was cut off may have lost more than its twin leaves out. */
+static bool holds_more(const struct run_file *twin, const struct run_file *original)
+{
+    return twin->facts.twin == XPLANE_TWIN && original->status == FILE_PARTIAL &&
+           twin->status == FILE_READ &&
+           twin->segments.items[0].segment->slice_count >
+               original->segments.items[0].segment->slice_count;
+}
+
 void skip_twins(struct run *run)
 {
     vector_each (twin, &run->files) {
@@ -44,18 +59,12 @@ void skip_twins(struct run *run)
         vector_each (original, &run->files) {
             if (!file_is_used(twin) || !file_is_used(original) || !repeats(twin, original))
                 continue;
-            /* An original that was cut off may have lost more than its twin leaves out. */
-            bool twin_is_better = twin->facts.twin == XPLANE_TWIN &&
-                                  original->status == FILE_PARTIAL && twin->status == FILE_READ &&
-                                  twin->segments.items[0].segment->slice_count >
-                                      original->segments.items[0].segment->slice_count;
-            struct run_file *loser = twin_is_better ? original : twin,
-                            *winner = twin_is_better ? twin : original;
-            loser->status = FILE_SKIPPED;
-            loser->reason =
-                atom_printf("%s %s", twin_is_better ? "damaged, and repeated by" : "it repeats",
-                            base_name(atom_text(winner->path)));
-            loser->warnings.count = twin_is_better ? loser->warnings.count : 0;
+            if (holds_more(twin, original)) {
+                skip_for(original, "damaged, and repeated by", twin);
+            } else {
+                skip_for(twin, "it repeats", original);
+                twin->warnings.count = 0;
+            }
         }
     }
 }

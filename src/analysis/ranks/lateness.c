@@ -176,7 +176,8 @@ static const struct member *last_to_start(const struct rank_report *report,
         if (first == steps->rows.count || rows[first].worker != member->worker)
             continue;
         int64_t start = rows[first].step.span.from - member->offset_ns;
-        last = start > starts.to ? member : last;
+        if (start > starts.to)
+            last = member;
         starts = span_hull(starts, (struct span){start, start});
         if (rows[first].step.span.from - part_recorded(rows[first].part).from >
             rows[first].length_ns)

@@ -104,8 +104,10 @@ static void split_match(struct rank_report *report, struct match *match, struct 
     for (const struct attendance *each = all; each < all + match->count; each++) {
         int64_t end = each->span.to - report->members.items[each->member].offset_ns;
         ends = span_hull(ends, (struct span){end, end});
-        last = span_length(each->span) < span_length(last->span) ? each : last;
-        longest = span_length(each->span) > span_length(longest->span) ? each : longest;
+        if (span_length(each->span) < span_length(last->span))
+            last = each;
+        if (span_length(each->span) > span_length(longest->span))
+            longest = each;
     }
     match->is_sound = span_length(ends) <= MAX(span_length(longest->span) / 4, USUAL_END_SPREAD_NS);
     if (!match->is_sound) {

@@ -68,8 +68,8 @@ static void place_from(struct member *members, const tie_list *ties, uint32_t ro
             bool forward = depths[tie->first] == depth && !depths[tie->second];
             if (!forward && !(depths[tie->second] == depth && !depths[tie->first]))
                 continue;
-            uint32_t known = forward ? tie->first : tie->second,
-                     other = forward ? tie->second : tie->first;
+            uint32_t known = forward ? tie->first : tie->second;
+            uint32_t other = forward ? tie->second : tie->first;
             int64_t step_ns = forward ? tie->offset_ns : -tie->offset_ns;
             place(&members[other], add_durations(members[known].offset_ns, step_ns), root == 0);
             members[root].has_offset = root == 0;

@@ -23,8 +23,8 @@ static void add_ticks(struct rank_report *report, struct map *members, const str
                             .label = atom_printf("rank %" PRId64, arrival->rank)});
         add_delay(report, member, (uint32_t)span_column_at(window, wait.to, COLUMNS),
                   span_length(wait));
-        member->evidence =
-            span_length(wait) > span_length(member->evidence) ? wait : member->evidence;
+        if (span_length(wait) > span_length(member->evidence))
+            member->evidence = wait;
         report->by_ticks = true;
         report->matched++;
     }

@@ -14,6 +14,7 @@ void evidence_open(struct evidence *evidence)
     evidence->outliers = weigh_outliers(&diagnosis->judged);
     struct step_choice choice = {is_on_time, !outliers_recur_for_a_reason(&evidence->outliers)};
     evidence->rows = rows_to_summarise(&diagnosis->judged, choice);
+    evidence->omits_stragglers = evidence->rows.count && memchr(is_on_time, false, count);
     if (!evidence->rows.count) {
         vector_free(&evidence->rows);
         evidence->rows = rows_to_summarise(&diagnosis->judged, (struct step_choice){0});

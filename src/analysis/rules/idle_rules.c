@@ -5,9 +5,15 @@ static const double INPUT_SHARE = 0.10, SYNC_SHARE = 0.10, HOST_CODE_SHARE = 0.1
                     QUEUED_SHARE = 0.15, LAUNCH_SHARE = 0.15, UNTRACED_SHARE = 0.20,
                     COPY_SHARE = 0.20, LOW_USE = 0.50;
 
+/* Without this, the figure would seem to gainsay the table of parts. */
+static const char *on_which_ranks(const struct evidence *evidence)
+{
+    return evidence->omits_stragglers ? "on the other ranks, " : "";
+}
+
 static atom idling(const struct evidence *evidence, enum step_part part)
 {
-    return atom_printf("the %s idles %s", device_family(evidence).text,
+    return atom_printf("%sthe %s idles %s", on_which_ranks(evidence), device_family(evidence).text,
                        portion(evidence, evidence->summary.parts[part]).text);
 }
 
@@ -67,8 +73,7 @@ static const char *advice_on_input(const struct evidence *evidence, const struct
                "beforehand.";
     if (evidence->summary.traits & TRAIT(LOADS_IN_WORKERS))
         return "The loader's workers cannot keep up: raise num_workers if there are cores to "
-               "spare, "
-               "or make each sample cheaper to read and decode.";
+               "spare, or make each sample cheaper to read and decode.";
     if (evidence->summary.traits & TRAIT(LOADS_IN_PROCESS))
         return "Batches are made in the training process: set num_workers above 0, and "
                "pin_memory=True.";
@@ -89,8 +94,8 @@ bool find_input_bound(const struct evidence *evidence, struct finding *finding)
     if (has_devices)
         finding->message = atom_printf("%s, waiting for input", atom_text(idling(evidence, part)));
     else
-        finding->message =
-            atom_printf("%s goes to waiting for input", portion(evidence, finding->cost_ns).text);
+        finding->message = atom_printf("%s%s goes to waiting for input", on_which_ranks(evidence),
+                                       portion(evidence, finding->cost_ns).text);
     say_if_only_some_steps(evidence, finding, part);
     finding->advice = atom_from(advice_on_input(evidence, most_to_blame(&evidence->rows, part).op));
     return true;
@@ -124,18 +129,16 @@ bool find_queued_idle(const struct evidence *evidence, struct finding *finding)
     } else if (blame.op->side == SIDE_NONE) {
         finding->message = atom_printf("%s with work queued, %s of it in a %s", start,
                                        format_duration(blame.ns).text, atom_text(blame.op->label));
-        advice =
-            "That stream shows no work then: look for a peer that it waits for, or for kernels "
-            "that the trace lacks.";
+        advice = "That stream shows no work then: look for a peer that it waits for, or for "
+                 "kernels that the trace lacks.";
     } else if (precedes_all_work(evidence, &blame)) {
         finding->message = atom_printf("%s with work queued, as the capture begins", start);
         advice = "It was probably busy with work from before the capture, which is not recorded. "
                  "Judge a later window.";
     } else {
-        finding->message =
-            atom_printf("%s with work queued, and the trace does not say what for; the "
-                        "most, %s, is before %s",
-                        start, format_duration(blame.ns).text, atom_text(blame.op->row_label));
+        finding->message = atom_printf(
+            "%s with work queued, and the trace does not say what for; the most, %s, is before %s",
+            start, format_duration(blame.ns).text, atom_text(blame.op->row_label));
         advice =
             is_pytorch(evidence)
                 ? "Look for kernels that the trace lacks, a peer, or another process on the "
@@ -160,8 +163,7 @@ bool find_sync_stall(const struct evidence *evidence, struct finding *finding)
     finding->advice = atom_from(
         is_pytorch(evidence)
             ? "Let the host run ahead: read results (.item(), .cpu(), print) only every few steps, "
-              "and "
-              "copy from pinned memory with non_blocking=True."
+              "and copy from pinned memory with non_blocking=True."
             : "Let the host run ahead: wait for results, or read them, only every few steps.");
     return true;
 }
@@ -208,9 +210,11 @@ bool find_host_bound(const struct evidence *evidence, struct finding *finding)
     if (!part_reaches(evidence, finding, IDLE_FOR_HOST_CODE, HOST_CODE_SHARE))
         return false;
     struct blame blame = most_to_blame(&evidence->rows, IDLE_FOR_HOST_CODE);
-    finding->message = atom_printf(
-        "%s while the host runs other code%s%s", atom_text(idling(evidence, IDLE_FOR_HOST_CODE)),
-        blame.op ? ", " : "", blame.op ? atom_text(share_in(&blame, finding->cost_ns)) : "");
+    finding->message = atom_printf("%s while the host runs other code",
+                                   atom_text(idling(evidence, IDLE_FOR_HOST_CODE)));
+    if (blame.op)
+        finding->message = atom_printf("%s, %s", atom_text(finding->message),
+                                       atom_text(share_in(&blame, finding->cost_ns)));
     say_if_only_some_steps(evidence, finding, IDLE_FOR_HOST_CODE);
     finding->advice = atom_from(advice_on_host_code(evidence, &blame));
     point_at_longest(finding, &blame);
@@ -228,11 +232,10 @@ static const char *advice_on_launches(const struct evidence *evidence)
         return "Some work is replayed from graphs already: bring the rest into them, or raise the "
                "batch size.";
     if (!is_pytorch(evidence))
-        return is_compiled
-                   ? "Give each compiled call more work: a larger batch, or several steps in "
-                     "one call."
-                   : "Launch fewer and larger kernels: compile the step as a whole, or raise "
-                     "the batch size.";
+        return is_compiled ? "Give each compiled call more work: a larger batch, or several steps "
+                             "in one call."
+                           : "Launch fewer and larger kernels: compile the step as a whole, or "
+                             "raise the batch size.";
     if (is_compiled)
         return "Some code is compiled already: compile the rest and remove graph breaks, replay it "
                "from CUDA graphs, or raise the batch size.";
@@ -284,8 +287,7 @@ bool find_copy_bound(const struct evidence *evidence, struct finding *finding)
     finding->advice =
         atom_from(is_pytorch(evidence)
                       ? "Keep tensors on the device and offload less, or copy ahead on another "
-                        "stream: pinned "
-                        "memory with non_blocking=True."
+                        "stream: pinned memory with non_blocking=True."
                       : "Keep arrays on the device and offload less, or start the copies earlier.");
     return part_reaches(evidence, finding, PART_COPY, COPY_SHARE);
 }

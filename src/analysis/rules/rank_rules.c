@@ -21,8 +21,7 @@ static const char *advice_on_straggler(const struct rank_report *ranks, enum ste
     case IDLE_FOR_INPUT:
     case HOST_INPUT:
         return "Its work starts late for lack of input: check its loader, its share of the data "
-               "and "
-               "its storage.";
+               "and its storage.";
     case IDLE_FOR_HOST_CODE:
     case HOST_CODE:
         return "Its host takes longer there: look for larger samples, or for what only that rank "
@@ -30,8 +29,7 @@ static const char *advice_on_straggler(const struct rank_report *ranks, enum ste
     case IDLE_UNTRACED:
     case HOST_UNTRACED:
         return "Its work starts late: look for what only that rank does, such as logging, saving "
-               "or "
-               "garbage collection.";
+               "or garbage collection.";
     case IDLE_FOR_LAUNCH:
         return "Its host is slower: check whether it shares its cores with other processes.";
     default:
@@ -106,17 +104,16 @@ bool find_exposed_communication(const struct evidence *evidence, struct finding 
     finding->message = atom_printf("communication alone takes %s", portion(evidence, ns).text);
     if (may_be_waiting) {
         finding->advice =
-            atom_printf("%s cannot tell that from waiting for a slower rank. If none is "
-                        "late, overlap it with compute or send less.",
+            atom_printf("%s cannot tell that from waiting for a slower rank. If none is late, "
+                        "overlap it with compute or send less.",
                         ranks->members.count < 2 ? "One rank's trace" : "These traces");
     } else if (is_mostly_waiting) {
         finding->message =
             atom_printf("%s; %.0f %% of the time in collectives is waiting for a peer",
                         atom_text(finding->message), 100 * ranks->waiting_share);
         finding->blames = BLAMES_OTHER_RANKS;
-        finding->advice =
-            atom_from("The ranks arrive at different times, so look to their work and "
-                      "their hosts before the network.");
+        finding->advice = atom_from("The ranks arrive at different times, so look to their work "
+                                    "and their hosts before the network.");
     }
     return (all->has_devices || diagnosis->judged.kind == ROWS_OF_STEPS) &&
            reaches(evidence, finding, PART_COMMUNICATION, ns, COMMUNICATION_SHARE);
@@ -156,8 +153,10 @@ bool find_load_imbalance(const struct evidence *evidence, struct finding *findin
         if (!use.recorded_ns || !scope_has_worker(evidence->scope, device->worker) ||
             !are_alike(device, run->devices.items))
             continue;
-        least = !least || share < lowest ? device : least;
-        most = !most || share > highest ? device : most;
+        if (!least || share < lowest)
+            least = device;
+        if (!most || share > highest)
+            most = device;
         lowest = MIN(lowest, share);
         highest = MAX(highest, share);
         least_ns = MIN(least_ns, use.time.work_ns[WORK_COMPUTE]);
@@ -175,8 +174,8 @@ bool find_load_imbalance(const struct evidence *evidence, struct finding *findin
                                    name_of_device(run, most).text, 100 * highest,
                                    name_of_device(run, least).text, 100 * lowest);
     if (least->worker != most->worker || !is_pytorch(evidence))
-        finding->advice = atom_from("Split the work evenly: check how the data and the model are "
-                                    "sharded.");
+        finding->advice =
+            atom_from("Split the work evenly: check how the data and the model are sharded.");
     finding->share = highest - sum / count;
     finding->worker = most->worker;
     return true;

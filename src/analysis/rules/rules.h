@@ -21,6 +21,7 @@ struct evidence {
     /* What the causes are judged on. So that one cause gives one finding, it leaves out stragglers,
      * and outliers unless they recur for one reason. */
     step_row_list rows;
+    bool omits_stragglers;
     struct step_summary summary;
     struct outliers outliers;
 };

@@ -72,7 +72,8 @@ static double stall_share(const struct evidence *evidence, const struct metric *
             continue;
         stalled++;
         stretch = stretch.to == piece.from ? span_hull(stretch, piece) : piece;
-        *longest = span_length(stretch) > span_length(*longest) ? stretch : *longest;
+        if (span_length(stretch) > span_length(*longest))
+            *longest = stretch;
     }
     return span_length(span) / count * known >= SHORTEST_JUDGED_NS ? share_of(stalled, known) : 0;
 }
@@ -231,7 +232,8 @@ static double steady_growth(const struct metric *metric, struct span span)
         double trough = metric_figures_in(metric, span_column(span, stage, GROWTH_STAGES)).min;
         if (stage > 1 && !(trough > previous))
             return 0;
-        first = stage == 1 ? trough : first;
+        if (stage == 1)
+            first = trough;
         previous = trough;
     }
     return previous - first >= fmax(GROWTH * first, LEAST_GROWTH_BYTES) ? previous - first : 0;

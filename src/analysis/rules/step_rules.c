@@ -143,8 +143,7 @@ static const char *advice_on_outlier(enum step_part part)
     if (part == PART_COMMUNICATION)
         return "Look at the other ranks in those steps, and at the network.";
     return "Look in those steps for a checkpoint, an evaluation, garbage collection or the start "
-           "of "
-           "an epoch.";
+           "of an epoch.";
 }
 
 static void add_reason(struct buffer *text, const struct outliers *outliers)
@@ -177,11 +176,11 @@ bool find_step_outlier(const struct evidence *evidence, struct finding *finding)
     struct excess excess = excess_of(&evidence->diagnosis->judged, STEP_OUTLIER);
     struct buffer text = {0};
     excess.worst = outliers->worst;
-    bool has_others = evidence->run->workers.count > 1;
-    buffer_printf(&text, "step %" PRId64 "%s%s took %s, against a usual %s",
-                  excess.worst->step.number, has_others ? " of " : "",
-                  has_others ? atom_text(evidence->run->workers.items[excess.worst->worker].name)
-                             : "",
+    buffer_printf(&text, "step %" PRId64, excess.worst->step.number);
+    if (evidence->run->workers.count > 1)
+        buffer_printf(&text, " of %s",
+                      atom_text(evidence->run->workers.items[excess.worst->worker].name));
+    buffer_printf(&text, " took %s, against a usual %s",
                   format_duration(excess.worst->length_ns).text,
                   format_duration(evidence->summary.median_ns).text);
     if (outliers->part_ns > 0)
@@ -217,11 +216,10 @@ bool find_recompile(const struct evidence *evidence, struct finding *finding)
     finding->message = atom_printf("%s compiled or autotuned after warm-up, which cost %s",
                                    text.data, format_duration(excess.ns).text);
     finding->advice = atom_from(
-        is_pytorch(evidence)
-            ? "Shapes or guarded values change between steps: pad to a few sizes or mark them "
-              "dynamic. TORCH_LOGS=recompiles gives the reason."
-            : "Shapes or static arguments change between steps: pad to a few sizes. In JAX, "
-              "jax_explain_cache_misses gives the reason.");
+        is_pytorch(evidence) ? "Shapes or guarded values change between steps: pad to a few sizes "
+                               "or mark them dynamic. TORCH_LOGS=recompiles gives the reason."
+                             : "Shapes or static arguments change between steps: pad to a few "
+                               "sizes. In JAX, jax_explain_cache_misses gives the reason.");
     buffer_free(&text);
     return costs(finding, &excess, RECOMPILE_SHARE);
 }

@@ -87,9 +87,9 @@ static enum reader_place place(const struct reader *reader)
     const struct event_stream *stream = &((const struct chrome_reader *)reader)->stream;
     if (stream->pending.length || stream->place == SEEKING)
         return INSIDE_A_RECORD;
-    return !stream->in_object           ? BETWEEN_RECORDS
-           : stream->place == AFTER_END ? AFTER_THE_END
-                                        : INSIDE_A_RECORD;
+    if (!stream->in_object)
+        return BETWEEN_RECORDS;
+    return stream->place == AFTER_END ? AFTER_THE_END : INSIDE_A_RECORD;
 }
 
 static void finish(struct reader *reader)

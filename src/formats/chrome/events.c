@@ -109,7 +109,10 @@ static void add_edge(struct chrome_reader *self, const struct trace_event *event
                      const struct event_value *values, enum form form, uint64_t key, bool opens)
 {
     struct edge edge = {key, event->time, event->offset, NO_INDEX, NO_INDEX};
-    edge.where |= (opens ? WHERE_OPENS : 0) | (event->flags & EVENT_HAS_ARGS ? WHERE_HAS_ARGS : 0);
+    if (opens)
+        edge.where |= WHERE_OPENS;
+    if (event->flags & EVENT_HAS_ARGS)
+        edge.where |= WHERE_HAS_ARGS;
     if (opens || (form == FORM_ASYNC && event->name))
         edge.op = op_of(self, event, values, form);
     if (opens) {

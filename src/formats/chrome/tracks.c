@@ -145,13 +145,17 @@ static atom thread_name(const struct chrome_reader *self, const struct track *tr
         return thread.given_name;
     if (track->device && track->thread == -1)
         return atom_from("device");
-    return thread.name ? thread.name : spell_id(track->device ? "stream" : "thread", track->thread);
+    if (thread.name)
+        return thread.name;
+    return spell_id(track->device ? "stream" : "thread", track->thread);
 }
 
 /* Text ids have no order of their own, so they follow the numbers, and then go by name. */
 static int64_t order_of(struct track_notes notes, int64_t id)
 {
-    return notes.has_order ? notes.order : id_text(id) ? INT64_MAX : id;
+    if (notes.has_order)
+        return notes.order;
+    return id_text(id) ? INT64_MAX : id;
 }
 
 void chrome_describe(const struct reader *reader, struct draft *draft)

@@ -121,7 +121,10 @@ static void declare_op(struct chrome_reader *self, struct declaration from)
          .collective.group = text_in(from, "group"),
          .flops = (float)number_in(from, "flops", 0, 1e30),
          .bytes_accessed = (float)number_in(from, "bytes_accessed", 0, 1e30)}};
-    (self->export.version < 2 ? read_numbered_choices : read_named_choices)(from, &meaning);
+    if (self->export.version < 2)
+        read_numbered_choices(from, &meaning);
+    else
+        read_named_choices(from, &meaning);
     if (number_in(from, "on_device", 0, 1) > 0 || meaning.track_kind == TRACK_STREAM)
         meaning.device_family = atom_from("device");
     vector_push(&self->export.ops, meaning);
@@ -146,7 +149,8 @@ static void begin_take(struct chrome_reader *self, struct declaration from)
 
     facts->world_size = MAX(facts->world_size, (int64_t)number_in(from, "world_size", 0, 1e15));
     facts->shares_worker |= number_in(from, "shares_worker", 0, 1) > 0;
-    facts->device_model = facts->device_model ? facts->device_model : text_in(from, "device_model");
+    if (!facts->device_model)
+        facts->device_model = text_in(from, "device_model");
     facts->device_memory = fmax(facts->device_memory, number_in(from, "device_memory", 0, 1e30));
     facts->peak_flops = fmax(facts->peak_flops, number_in(from, "peak_flops", 0, 1e30));
     facts->peak_bandwidth = fmax(facts->peak_bandwidth, number_in(from, "peak_bandwidth", 0, 1e30));
@@ -224,9 +228,10 @@ static void take_slice(struct chrome_reader *self, const struct trace_event *eve
     struct draft *draft = &self->reader.draft;
     bool on_device = draft->ops.items[draft->op[slice]].side == SIDE_DEVICE;
     const char *key = on_device ? "proftop_bytes" : "proftop_device_ns";
+    if (self->export.version < 2)
+        key = "proftop_amount";
     int64_t amount;
-    if (integer_named(event, values, self->export.version < 2 ? "proftop_amount" : key, &amount) &&
-        amount > 0)
+    if (integer_named(event, values, key, &amount) && amount > 0)
         vector_push(on_device ? &draft->sizes : &draft->device_times,
                     (struct slice_amount){slice, amount});
     if (value_named(event, values, "proftop_early") > 0)

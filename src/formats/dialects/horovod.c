@@ -75,7 +75,10 @@ static void interpret(struct chrome_reader *self, const struct trace_event *even
 static void describe(const struct chrome_reader *self, struct track *track)
 {
     atom tensor = chrome_process_name(self, track->thread);
-    track->name = track->thread ? (tensor ? tensor : track->name) : atom_from("cycles");
+    if (!track->thread)
+        track->name = atom_from("cycles");
+    else if (tensor)
+        track->name = tensor;
 }
 
 const struct dialect horovod_dialect = {"horovod", recognises, adjust, interpret, describe};

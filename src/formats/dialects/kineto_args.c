@@ -57,7 +57,8 @@ static void read_types(const char *list, struct op *op)
     for (const char *open = strchr(list, '"'), *close; open && (close = strchr(open + 1, '"'));
          open = strchr(close + 1, '"')) {
         enum data_type type = data_type_named(open + 1, (size_t)(close - open - 1));
-        op->data_type = op->data_type ? op->data_type : type;
+        if (!op->data_type)
+            op->data_type = type;
         buffer_printf(&types, "%s%s", types.length ? " " : "", data_type_names[type]);
     }
     op->inputs.types = atom_from(buffer_text(&types));

@@ -54,7 +54,8 @@ static void describe_timeline(const struct chrome_reader *self, struct track *tr
     struct track known = timeline_track(self, track->process);
     track->overlaps_freely = true;
     track->device = known.device;
-    track->name = known.name ? known.name : track->name;
+    if (known.name)
+        track->name = known.name;
 }
 
 const struct dialect timeline_dialect = {"tensorflow-timeline", recognises_timeline,

@@ -46,7 +46,8 @@ static bool start_seeking(struct event_stream *stream, struct cursor *cursor, co
 {
     flush(stream);
     stream->skipped_gap = !*cursor->at;
-    message = stream->skipped_gap ? NUL_GAP : message;
+    if (stream->skipped_gap)
+        message = NUL_GAP;
     if (message)
         stream->sink->damage(stream->sink, offset_of(stream, cursor->at), message);
     stream->place = SEEKING;
@@ -201,7 +202,8 @@ static const char *pass_outer_brackets(const char *start)
     for (int passed = 0; passed < DEEPEST_NESTING / 2; at++) {
         if (*at == '}' || starts_with(at, "\"ph\""))
             return innermost;
-        innermost = *at == '{' ? at : innermost;
+        if (*at == '{')
+            innermost = at;
         passed += *at == '{' || *at == '[';
     }
     return at - 1;

@@ -107,7 +107,10 @@ COLD const char *step_over_special(const struct scan *scan, const char *at, unsi
     }
     uint32_t code;
     size_t length = utf8_decode(at, &code);
-    *repairs |= !length ? REPAIR_UTF8 : code < ' ' ? REPAIR_CONTROL : 0;
+    if (!length)
+        *repairs |= REPAIR_UTF8;
+    else if (code < ' ')
+        *repairs |= REPAIR_CONTROL;
     return at + MAX(length, 1);
 }
 
@@ -218,7 +221,8 @@ COLD const char *scan_container(struct scan *scan, const char *at, struct json_v
         return give_up(scan, at);
     for (at = skip_space(at + 1); *at != closer;) {
         struct json_value inner;
-        at = is_array ? at : scan_key(scan, at, &inner);
+        if (!is_array)
+            at = scan_key(scan, at, &inner);
         at = at ? scan_value(scan, at, is_array, &inner) : NULL;
         at = at ? scan_separator(scan, at, closer) : NULL;
         if (!at)

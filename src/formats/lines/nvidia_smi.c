@@ -59,12 +59,20 @@ static bool sniff(const struct file_head *head)
                           (strstr(start, " MiB") || strstr(start, " %,")));
 }
 
+/* In bytes; 0 if the text does not start with one. */
+static int no_break_space_length(const char *text)
+{
+    if (starts_with(text, "\xc2\xa0"))
+        return 2;
+    return starts_with(text, "\xe2\x80\xaf") ? 3 : 0;
+}
+
 /* Spreadsheets put no-break spaces, wide and narrow, between a number and its unit. */
 static void use_plain_spaces(char *line)
 {
     char *out = line;
     while (*line) {
-        int length = starts_with(line, "\xc2\xa0") ? 2 : starts_with(line, "\xe2\x80\xaf") ? 3 : 0;
+        int length = no_break_space_length(line);
         *out++ = (char)(length ? ' ' : *line);
         line += MAX(length, 1);
     }
@@ -78,8 +86,8 @@ static void split(struct smi_reader *self, char *line)
     for (bool more = true; more;) {
         line += strspn(line, " ");
         char *closing = *line == '"' ? strchr(++line, '"') : NULL;
-        char *stop = strchrnul(closing ? closing : line, self->separator),
-             *end = closing ? closing : stop;
+        char *stop = strchrnul(closing ? closing : line, self->separator);
+        char *end = closing ? closing : stop;
         more = *stop;
         while (line < end && *line == ' ')
             line++;
@@ -105,7 +113,8 @@ static struct csv_column column_named(char *title)
         *at = (char)tolower((unsigned char)*at);
     column.name = atom_from(title);
     for (size_t i = 0; i < COUNT_OF(standard); i++)
-        column.name = strcmp(title, standard[i][0]) == 0 ? atom_from(standard[i][1]) : column.name;
+        if (strcmp(title, standard[i][0]) == 0)
+            column.name = atom_from(standard[i][1]);
     if (strcasecmp(atom_text(column.unit), "MiB") == 0 ||
         (!column.unit && starts_with(title, "memory."))) {
         column.unit = atom_from("B");

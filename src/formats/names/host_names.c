@@ -172,7 +172,8 @@ static bool apply_first(const struct name_fact *facts, size_t count, struct op *
     for (const struct name_fact *fact = facts; fact < facts + count; fact++) {
         if (!matches_wildcard(fact->pattern, name))
             continue;
-        op->role = fact->role == SAME_ROLE ? op->role : fact->role;
+        if (fact->role != SAME_ROLE)
+            op->role = fact->role;
         op->traits |= fact->traits;
         op->phase = fact->phase;
         op->mode = fact->mode ? atom_from(fact->mode) : NO_ATOM;

@@ -36,23 +36,36 @@ struct track step_stats_track(const char *device)
         return track;
     track.device = atom_printf("GPU %ld", strtol(gpu + strlen("gpu:"), NULL, 10));
     stream = stream ? stream + strlen("/stream:") : "";
-    track.kind = *stream >= '0' && *stream <= '9' ? TRACK_STREAM : TRACK_NOTES;
-    track.name = track.kind == TRACK_STREAM ? atom_printf("stream %ld", strtol(stream, NULL, 10))
-                                            : atom_from(*stream ? "all streams" : "all copies");
+    if (*stream >= '0' && *stream <= '9') {
+        track.kind = TRACK_STREAM;
+        track.name = atom_printf("stream %ld", strtol(stream, NULL, 10));
+    } else {
+        track.kind = TRACK_NOTES;
+        track.name = atom_from(*stream ? "all streams" : "all copies");
+    }
     return track;
+}
+
+/* These are the names of graph nodes, so the table of kernels does not fit them. */
+static enum role role_on_device(const char *name)
+{
+    if (strcasestr(name, "memcpy") || strcasestr(name, "memset"))
+        return ROLE_COPY;
+    return strcasestr(name, "nccl") ? ROLE_COMMUNICATION : ROLE_COMPUTE;
 }
 
 void step_stats_interpret(struct op *op, enum track_kind kind)
 {
     const char *name = atom_text(op->name);
-    op->side = kind == TRACK_STREAM ? SIDE_DEVICE : kind == TRACK_NOTES ? SIDE_NONE : SIDE_HOST;
     if (kind != TRACK_THREAD) {
-        op->role = strcasestr(name, "memcpy") || strcasestr(name, "memset") ? ROLE_COPY
-                   : strcasestr(name, "nccl")                               ? ROLE_COMMUNICATION
-                                                                            : ROLE_COMPUTE;
-    } else if (starts_with(name, "IteratorGetNext") || starts_with(name, "QueueDequeue")) {
+        op->side = kind == TRACK_STREAM ? SIDE_DEVICE : SIDE_NONE;
+        op->role = role_on_device(name);
+        return;
+    }
+    op->side = SIDE_HOST;
+    if (starts_with(name, "IteratorGetNext") || starts_with(name, "QueueDequeue")) {
         op->role = ROLE_INPUT;
-        op->traits |= op->role == ROLE_INPUT ? TRAIT(STALLS_EVERY_THREAD) : 0;
+        op->traits |= TRAIT(STALLS_EVERY_THREAD);
     }
 }
 

@@ -24,9 +24,13 @@ static double from_half(uint64_t bits)
 {
     int exponent = (int)(bits >> 10 & 0x1f);
     double fraction = (double)(bits & 0x3ff);
-    double size = exponent == 0x1f
-                      ? (fraction > 0 ? NAN : INFINITY)
-                      : ldexp(fraction + (exponent ? 0x400 : 0), MAX(exponent, 1) - 25);
+    double size;
+    if (exponent == 0x1f)
+        size = fraction > 0 ? NAN : INFINITY;
+    else if (exponent == 0)
+        size = ldexp(fraction, -24);
+    else
+        size = ldexp(fraction + 0x400, exponent - 25);
     return bits & 0x8000 ? -size : size;
 }
 

@@ -174,7 +174,8 @@ static void read_facts(const struct plane *plane, struct message message)
         facts->has_base = true;
         facts->base_ns = (int64_t)noted.values[START_TIME].bits;
     }
-    facts->device_model = facts->device_model ? facts->device_model : text_of(&noted, MODEL);
+    if (!facts->device_model)
+        facts->device_model = text_of(&noted, MODEL);
     facts->device_memory = MAX(facts->device_memory, number_of(&noted, MEMORY_SIZE));
     facts->peak_flops = MAX(facts->peak_flops, number_of(&noted, PEAK_TERAFLOPS) * 1e12);
     facts->peak_bandwidth = MAX(facts->peak_bandwidth, number_of(&noted, PEAK_GIGABYTES) * 1e9);
@@ -193,9 +194,9 @@ static void work_out(struct plane *plane, struct event_kind *kind, enum line_mea
     op.bytes_accessed = (float)CLAMP(number_of(&noted, BYTES_ACCESSED), 0, 1e30);
     kind->line = line;
     kind->track_kind = xprof_interpret(&op, line);
-    kind->form = xprof_is_plumbing(atom_text(op.name)) ? PLUMBING
-                 : launches                            ? LAUNCH_SLICE
-                                                       : PLAIN_SLICE;
+    kind->form = launches ? LAUNCH_SLICE : PLAIN_SLICE;
+    if (xprof_is_plumbing(atom_text(op.name)))
+        kind->form = PLUMBING;
     if (launches && op.role == ROLE_OPERATOR)
         xprof_make_launch(&op);
     kind->op = kind->form == PLUMBING ? NO_INDEX : reader_op(plane->reader, &op);
@@ -332,8 +333,8 @@ static void add_line(struct plane *plane, struct message message)
     line.meaning = xprof_line_meaning(line.track.device, name);
     line.track.process = line.track.process_name;
     line.track.thread = (int64_t)fields[LINE_ID].bits;
-    line.track.name =
-        line.track.name ? line.track.name : atom_printf("line %" PRId64, line.track.thread);
+    if (!line.track.name)
+        line.track.name = atom_printf("line %" PRId64, line.track.thread);
     while (next_field(&message, &field) && field_is_whole(&field))
         if (field.number == LINE_EVENT)
             add_event(plane, &line, field.bytes, (uintptr_t)field.start - plane->origin);

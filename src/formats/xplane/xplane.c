@@ -47,7 +47,8 @@ static void add_field(struct xplane_reader *self, const struct field *field)
         add_plane(reader, field->bytes, origin);
     } else if (field->number == SPACE_HOSTNAME) {
         reader->facts.host = field_atom(field);
-        reader->facts.worker = reader->facts.worker ? reader->facts.worker : reader->facts.host;
+        if (!reader->facts.worker)
+            reader->facts.worker = reader->facts.host;
     } else if (field->number == SPACE_ERROR || field->number == SPACE_WARNING) {
         atom remark = self->remarks++ < MOST_REMARKS ? field_atom(field) : atom_from("and more");
         warn(&reader->warnings, (uintptr_t)field->start - origin,
@@ -96,9 +97,9 @@ static void feed(struct reader *reader, const struct buffer *block, const void *
 static enum reader_place place(const struct reader *reader)
 {
     const struct xplane_reader *self = (const struct xplane_reader *)reader;
-    return self->pending.length     ? INSIDE_A_RECORD
-           : reader->facts.has_base ? AFTER_THE_END
-                                    : BETWEEN_RECORDS;
+    if (self->pending.length)
+        return INSIDE_A_RECORD;
+    return reader->facts.has_base ? AFTER_THE_END : BETWEEN_RECORDS;
 }
 
 static void finish(struct reader *reader)

@@ -69,12 +69,14 @@ struct track xprof_track(const char *plane, const char *line)
     enum line_meaning meaning = xprof_line_meaning(track.device, line);
     const char *id = strrchr(line, '/');
     bool has_long_id = id && strlen(id) > 9 && strspn(id + 1, "-0123456789") == strlen(id + 1);
-    track.kind = meaning == HOST_THREAD ? TRACK_THREAD
-                 : meaning <= XLA_OPS   ? TRACK_STREAM
-                                        : TRACK_NOTES;
-    track.name = meaning == GPU_STREAM
-                     ? stream_name(line + strlen("Stream #"))
-                     : atom_from_bytes(line, has_long_id ? (size_t)(id - line) : strlen(line));
+    if (meaning == HOST_THREAD)
+        track.kind = TRACK_THREAD;
+    else
+        track.kind = meaning <= XLA_OPS ? TRACK_STREAM : TRACK_NOTES;
+    if (meaning == GPU_STREAM)
+        track.name = stream_name(line + strlen("Stream #"));
+    else
+        track.name = atom_from_bytes(line, has_long_id ? (size_t)(id - line) : strlen(line));
     /* The thread that runs the program goes first, and real work before what is derived from it. */
     track.thread_order =
         starts_with(line, "python") || starts_with(line, "main") ? -1 : track.kind == TRACK_NOTES;
@@ -130,7 +132,8 @@ void xprof_read_path(struct file_facts *facts, const char *path)
     static const char DATE[] = "2020_08_05_13_37_44/";
     const char *name = base_name(path), *suffix = strstr(name, ".xplane.");
     struct tm saved = {.tm_isdst = -1};
-    suffix = suffix ? suffix : strstr(name, ".trace.json");
+    if (!suffix)
+        suffix = strstr(name, ".trace.json");
     if (suffix)
         facts->worker = atom_from_bytes(name, (size_t)(suffix - name));
     facts->repeats_any_worker = starts_with(name, "perfetto_trace");

@@ -163,7 +163,8 @@ static uint32_t slice_count_of(const struct inquiry *inquiry, const struct track
 static bool leads_better(const struct inquiry *inquiry, const struct host_thread *a,
                          const struct host_thread *b)
 {
-    const struct track *own = a->ops ? a->ops : a->frames, *other = b->ops ? b->ops : b->frames;
+    const struct track *own = a->ops ? a->ops : a->frames;
+    const struct track *other = b->ops ? b->ops : b->frames;
     if (a->leads || b->leads)
         return !b->leads;
     if (!own || !other)
