@@ -2,8 +2,11 @@
 
 #include <proftop/base/memory.h>
 
+#include <assert.h>
+
 int64_t select_nth(int64_t *values, size_t count, size_t place)
 {
+    assert(place < count);
     for (ptrdiff_t low = 0, high = (ptrdiff_t)count - 1; low < high;) {
         int64_t pivot = values[place];
         ptrdiff_t left = low, right = high;

@@ -2,6 +2,8 @@
 
 #include <proftop/base/hash.h>
 
+#include <assert.h>
+
 void draft_init(struct draft *draft)
 {
     *draft = (struct draft){.restart_step = NO_RESTART,
@@ -28,6 +30,8 @@ static void grow_columns(struct draft *draft)
 uint32_t draft_add_slice(struct draft *draft, uint32_t track, uint32_t op, struct span span,
                          uint64_t where)
 {
+    assert(track < draft->tracks.count && op < draft->ops.count);
+    assert(span.from <= span.to);
     if (draft->count == draft->capacity)
         grow_columns(draft);
     size_t slice = draft->count++;
@@ -52,6 +56,7 @@ void draft_add_edge(struct draft *draft, struct edge edge)
 
 void draft_add_reading(struct draft *draft, uint32_t counter, struct reading reading)
 {
+    assert(counter < draft->counters.count);
     vector_push(&draft->counters.items[counter].readings, reading);
     if (!draft->counters.items[counter].periodic)
         draft->times = span_hull(draft->times, (struct span){reading.time, reading.time});
@@ -194,6 +199,7 @@ void draft_take_timeline(struct draft *draft, struct draft *taken)
 
 void draft_split(struct draft *draft, int64_t time, struct draft *earlier)
 {
+    assert(draft_can_split(draft));
     struct draft later;
     draft_copy_tables(earlier, draft);
     draft_copy_tables(&later, draft);

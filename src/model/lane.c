@@ -1,5 +1,7 @@
 #include <proftop/model/lane.h>
 
+#include <assert.h>
+
 enum { BLOCK = 16 };
 
 static int64_t duration_of(const void *items, size_t slice)
@@ -31,6 +33,7 @@ static uint64_t busy_before(const struct detail *detail, size_t end)
 
 struct slice_range lane_slices(const struct detail *detail, uint32_t lane)
 {
+    assert(lane < detail_lane_count(detail));
     return (struct slice_range){detail->lane_starts.items[lane],
                                 detail->lane_starts.items[lane + 1]};
 }
@@ -60,6 +63,7 @@ struct slice_range lane_overlapping(const struct detail *detail, uint32_t lane, 
 
 uint32_t lane_of_slice(const struct detail *detail, uint32_t slice)
 {
+    assert(slice < detail->count);
     uint32_t low = 0, high = detail_lane_count(detail);
     while (high - low > 1) {
         uint32_t middle = low + (high - low) / 2;

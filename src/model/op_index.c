@@ -3,6 +3,8 @@
 #include <proftop/base/sort.h>
 #include <proftop/model/lane.h>
 
+#include <assert.h>
+
 /* The tree holds 112 bytes per op and stretch, so this spacing keeps it near 2 bytes a slice. */
 enum { LEAST_SPACING = 4096, SPACING_PER_OP = 48, SAMPLES_PER_STRETCH = 32 };
 
@@ -164,6 +166,7 @@ static uint32_t find_in(const struct detail *detail, struct span stretch, const 
 uint32_t op_index_find(const struct detail *detail, const bool *wanted, struct slice_position from,
                        int direction)
 {
+    assert(direction == 1 || direction == -1);
     const struct op_index *index = &detail->op_index;
     uint32_t found = NO_INDEX;
     /* Going back from the first stretch wraps, which ends the loop too. */

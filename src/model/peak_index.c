@@ -2,6 +2,8 @@
 
 #include <proftop/base/memory.h>
 
+#include <assert.h>
+
 enum { BLOCK = 16 };
 
 struct search {
@@ -46,6 +48,7 @@ void peak_index_build(struct peak_index *index, score_function *score, const voi
 uint32_t peak_index_find(const struct peak_index *index, const void *items, size_t first,
                          size_t end)
 {
+    assert(first < end);
     struct search search = search_from(index, items, first);
     for (; first < end && first % BLOCK; first++)
         consider(&search, first);

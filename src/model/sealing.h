@@ -17,6 +17,7 @@ struct nesting {
 
 /* Also sets the tracks' lanes and the detail's lane starts. */
 struct nesting nest_slices(struct draft *draft, struct detail *detail, warning_list *warnings);
+/* Flags each only child that has its parent's name, as PyTorch's own table merges those. */
 void merge_only_children(struct draft *draft, struct nesting *nesting);
 
 typedef VECTOR(uint32_t) slice_list;
@@ -30,8 +31,10 @@ void warn_of_doubtful_device_work(const struct draft *draft, const struct nestin
                                   const link_list *launches, warning_list *warnings);
 /* After the layout. The points' slices must be final positions. */
 void link_flows(struct draft *draft, const struct detail *detail, link_list *links);
+/* Sorts the links both ways, and keeps one launch for each piece of device work. */
 void index_links(struct detail *detail);
 
+/* Fills in the steps, the extent and the recorded span. */
 void summarise_times(struct segment *segment, const struct draft *draft);
 void summarise_activity(struct segment *segment, const struct draft *draft, const uint32_t *order);
 /* After summarise_times. Takes over the draft's counters and scalars. */
@@ -45,5 +48,6 @@ static inline bool op_marks_steps(const struct op *op, atom step_name)
 
 /* These come last, and go by the final columns. */
 void list_collectives(struct segment *segment, const struct detail *detail);
+/* Splits each step into its parts, and finds its critical path. */
 void time_steps(struct segment *segment, const struct detail *detail);
 uint64_t summary_bytes(const struct segment *segment);

@@ -3,6 +3,8 @@
 #include <proftop/base/sort.h>
 #include <proftop/model/lane.h>
 
+#include <assert.h>
+
 uint64_t summary_bytes(const struct segment *segment)
 {
     enum { BYTES_PER_EDGE = 11 };
@@ -85,6 +87,7 @@ size_t segment_step_at(const struct segment *segment, int64_t time)
 
 const struct track *segment_track_of_lane(const struct segment *segment, uint32_t lane)
 {
+    assert(segment->tracks.count);
     const track_list *tracks = &segment->tracks;
     return &tracks->items[FIRST_INDEX_WHERE(i, tracks->count, tracks->items[i].first_lane > lane) -
                           1];

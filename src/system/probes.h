@@ -51,6 +51,7 @@ double growth_of(struct sampler *sampler, const char *counter, atom device, doub
 /* These leave out NaN. */
 void add_level(struct sampler *sampler, const char *name, double value);
 void add_rate(struct sampler *sampler, const char *name, double growth);
+/* Adds nothing if the value or its interval is unknown. */
 void add_interval_value(struct sampler *sampler, const char *name, int64_t since_ns, double value);
 
 /* Each adds the samples of one source. */

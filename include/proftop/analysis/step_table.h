@@ -54,6 +54,7 @@ typedef VECTOR(const struct step_row *) step_row_list;
 
 /* The rows that a summary is of. The caller frees the list. */
 step_row_list rows_to_summarise(const struct step_table *table, struct step_choice choice);
+/* The rows must be in the order of their workers. Without any, all is zero. */
 struct step_summary summarise_rows(const step_row_list *rows);
 /* `worker` is NO_INDEX for all. */
 struct step_summary summarise_steps(const struct step_table *table, uint32_t worker);

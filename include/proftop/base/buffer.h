@@ -15,6 +15,7 @@ struct buffer {
 
 /* Returns room for `extra` bytes at the end; buffer_resize then says how much was used. */
 char *buffer_room(struct buffer *buffer, size_t extra);
+/* A longer length takes in what was written to its room. */
 void buffer_resize(struct buffer *buffer, size_t length);
 void buffer_append(struct buffer *buffer, const char *bytes, size_t length);
 void buffer_add(struct buffer *buffer, const char *text);
@@ -22,6 +23,7 @@ void buffer_printf(struct buffer *buffer, const char *pattern, ...) PRINTF_LIKE(
 void buffer_vprintf(struct buffer *buffer, const char *pattern, va_list arguments)
     PRINTF_LIKE(2, 0);
 void buffer_drop_front(struct buffer *buffer, size_t length);
+/* Never NULL. */
 const char *buffer_text(const struct buffer *buffer);
 void buffer_free(struct buffer *buffer);
 

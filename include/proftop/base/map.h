@@ -17,6 +17,7 @@ struct map {
 
 /* Returns NO_INDEX when the key is absent. */
 uint32_t map_get(const struct map *map, struct map_key key);
+/* Replaces any index that the key had. */
 void map_put(struct map *map, struct map_key key, uint32_t index);
 /* Returns the key's index, first storing `fresh` when the key is absent. */
 uint32_t map_get_or_put(struct map *map, struct map_key key, size_t fresh);

@@ -11,6 +11,7 @@ enum { REPLACEMENT_CHARACTER = 0xfffd };
 /* Returns the length of the valid sequence at `text`, or 0. It never reads past a NUL. */
 size_t utf8_decode(const char *text, uint32_t *code);
 void utf8_append(struct buffer *out, uint32_t code);
+/* Bytes that are no UTF-8 become replacement characters. */
 void utf8_append_repaired(struct buffer *out, const char *text);
 
 /* Consumes one character, and returns it or, for a control character or bad byte, a visible
@@ -35,6 +36,7 @@ size_t index_of_name(const char *const *names, size_t count, const char *text, s
 /* Of a path, with the last slash. */
 size_t folder_length(const char *path);
 const char *base_name(const char *path);
+/* Like strcmp, but rank2 comes before rank10. */
 int compare_naturally(const char *a, const char *b);
 
 /* Selects a UTF-8 character set if the machine has one. Numbers stay in the C locale. */

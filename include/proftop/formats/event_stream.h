@@ -35,10 +35,12 @@ struct event_stream {
     struct event_batch batch;
 };
 
+/* Scans a block ahead of its turn, on any thread, from a guess at where an event starts. */
 void event_stream_prescan(const struct scanner *scanner, const struct arg_filter *filter,
                           const struct buffer *block, uint64_t offset, struct prescan *prescan);
 /* A zeroed stream with a scanner, a filter and a sink is ready. `prescan` may be NULL. */
 void event_stream_feed(struct event_stream *stream, const struct buffer *block,
                        const struct prescan *prescan);
+/* Takes what is still pending, and reports it if the text is cut off. */
 void event_stream_finish(struct event_stream *stream);
 void event_stream_free(struct event_stream *stream);

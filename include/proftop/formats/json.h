@@ -44,6 +44,7 @@ void json_close_cut_text(struct buffer *text, size_t start);
 /* The length of the valid escape at a backslash, or 0. */
 size_t json_escape_length(const char *text);
 const char *json_skip_space(const char *text);
+/* Compares the text as it is written, without decoding escapes. */
 bool json_is(struct json_value value, const char *text);
 /* Strings are unescaped and repaired. Other values keep their text, with spaces collapsed. */
 void json_append_text(struct buffer *out, struct json_value value);

@@ -16,4 +16,5 @@ bool embedded_mount(const struct embedded_file *file, const char *path, struct e
 bool path_is_embedded(const char *path);
 /* stat and open, which also know the mounted file. */
 int path_status(const char *path, struct stat *status);
+/* Like open, but also for an embedded path. */
 int path_open(const char *path, int flags);

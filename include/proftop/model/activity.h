@@ -28,6 +28,7 @@ struct activity_draft {
     span_list spans[WORK_KINDS];
 };
 
+/* In any order. An empty span adds nothing. */
 void activity_draft_add(struct activity_draft *draft, enum work work, struct span span);
 /* Sorts the spans, and joins those that are at most `gap_ns` apart. */
 void spans_unite(span_list *spans, int64_t gap_ns);
@@ -37,6 +38,7 @@ void spans_subtract(span_list *spans, span_list *holes);
 struct activity activity_seal(struct activity_draft *draft, atom name);
 void activity_free(struct activity *activity);
 
+/* Adds the time inside `window` to `sum`. */
 void activity_add_busy_time(const struct activity *activity, struct span window,
                             struct busy_time *sum);
 

@@ -25,9 +25,11 @@ struct counter {
     struct peak_index peaks;
 };
 
+/* Sorts and indexes the readings, as the functions below need. */
 void counter_seal(struct counter *counter);
 /* From the first reading until the last one lapses. */
 struct span counter_extent(const struct counter *counter);
+/* How many lie strictly before `time`. */
 size_t counter_readings_before(const struct counter *counter, int64_t time);
 /* The highest value that holds at any time in `window`; NaN when none is known. */
 double counter_peak(const struct counter *counter, struct span window);

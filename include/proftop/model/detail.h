@@ -62,6 +62,7 @@ static inline uint32_t detail_lane_count(const struct detail *detail)
 }
 
 void rare_facts_put(struct rare_facts *facts, enum rare_fact fact, uint64_t where, int64_t value);
+/* Returns `otherwise` if no such fact was put. */
 int64_t rare_facts_get(const struct rare_facts *facts, enum rare_fact fact, uint64_t where,
                        int64_t otherwise);
 

@@ -120,17 +120,21 @@ struct draft {
 };
 
 void draft_init(struct draft *draft);
+/* Returns its index in the draft. The track and the op must be there already. */
 uint32_t draft_add_slice(struct draft *draft, uint32_t track, uint32_t op, struct span span,
                          uint64_t where);
 void draft_add_edge(struct draft *draft, struct edge edge);
 void draft_add_reading(struct draft *draft, uint32_t counter, struct reading reading);
 bool draft_has_timeline(const struct draft *draft);
+/* How many points and readings its series hold. */
 size_t draft_series_size(const struct draft *draft);
+/* `copy` must not be initialised, and shares no memory with the draft. */
 void draft_copy(struct draft *copy, const struct draft *draft);
 void draft_free(struct draft *draft);
 
 /* Links cannot cross segments, and a device's work trails its launches. */
 bool draft_can_split(const struct draft *draft);
+/* Moves its series to `taken`, which must not be initialised. */
 void draft_take_series(struct draft *draft, struct draft *taken);
 /* Moves all but series that starts before `time` to `earlier`. No slice may be open at that time.
  */

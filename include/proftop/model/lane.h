@@ -3,6 +3,7 @@
 
 #include <proftop/model/detail.h>
 
+/* lane_occupancy needs it, once the columns are laid out. */
 void lane_index_build(struct detail *detail);
 
 struct slice_range lane_slices(const struct detail *detail, uint32_t lane);

@@ -12,6 +12,7 @@ struct peak_index {
     uint32_t *tree;
 };
 
+/* The items must not change afterwards, though they may move. */
 void peak_index_build(struct peak_index *index, score_function *score, const void *items,
                       size_t count);
 /* [first, end) must not be empty. The earliest of equals wins. */

@@ -131,6 +131,7 @@ static inline bool scope_cuts_part(struct scope scope, const struct part *part)
 /* Producers differ in whether they give the domain. */
 bool same_host(atom a, atom b);
 
+/* The copy retains the same segments. */
 void run_file_copy(struct run_file *copy, const struct run_file *file);
 void run_file_clear(struct run_file *file);
 

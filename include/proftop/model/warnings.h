@@ -15,6 +15,7 @@ struct warning {
 
 typedef VECTOR(struct warning) warning_list;
 
+/* Adds one case. The same message about one file is one warning, with a count. */
 void warn(warning_list *warnings, uint64_t offset, const char *message);
 void warnings_add(warning_list *warnings, struct warning warning);
 void warnings_add_all(warning_list *warnings, const warning_list *more);

@@ -4,6 +4,7 @@
 #include <proftop/base/hash.h>
 #include <proftop/base/sort.h>
 
+#include <assert.h>
 #include <inttypes.h>
 
 /* Without steps, a capture is cut into so many stretches, to see whether lateness lasts. */
@@ -87,6 +88,7 @@ static void add_collective(struct matcher *self, const struct part *part,
 
 void add_delay(struct rank_report *report, struct member *member, uint32_t column, int64_t delay_ns)
 {
+    assert(column < report->columns.count);
     member->times_last++;
     member->delay_ns = add_durations(member->delay_ns, delay_ns);
     while (member->delay_by_column.count < report->columns.count)

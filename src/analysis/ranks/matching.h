@@ -32,6 +32,7 @@ struct matching {
 struct matching match_collectives(struct rank_report *report, const struct run *run,
                                   struct span window);
 void matching_free(struct matching *matching);
+/* Counts one time that the member came last. */
 void add_delay(struct rank_report *report, struct member *member, uint32_t column,
                int64_t delay_ns);
 

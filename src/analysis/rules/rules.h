@@ -50,6 +50,7 @@ rule_function find_cpu_bottleneck, find_io_bottleneck, find_low_sampled_use, fin
 /* evidence.c */
 void evidence_open(struct evidence *evidence);
 void evidence_close(struct evidence *evidence);
+/* Among those of the rules that have been applied so far. */
 bool has_finding(const struct evidence *evidence, const char *id);
 /* Whether a finding already says why the device idles. */
 bool idling_is_explained(const struct evidence *evidence);

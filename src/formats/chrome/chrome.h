@@ -123,6 +123,7 @@ uint32_t chrome_add_counter(struct chrome_reader *self, struct map_key key, stru
 atom chrome_process_name(const struct chrome_reader *self, int64_t process);
 atom chrome_process_labels(const struct chrome_reader *self, int64_t process);
 atom chrome_thread_name(const struct chrome_reader *self, int64_t process, int64_t thread);
+/* Its index in the draft, where it is added if it is new. */
 uint32_t chrome_track(struct chrome_reader *self, int64_t process, int64_t thread,
                       enum track_kind kind);
 void chrome_note_metadata(struct chrome_reader *self, const struct trace_event *event,
@@ -130,6 +131,7 @@ void chrome_note_metadata(struct chrome_reader *self, const struct trace_event *
 void chrome_note_placement(struct chrome_reader *self, const struct trace_event *event,
                            const struct op_placement *placement);
 struct track_notes *chrome_process_notes(struct chrome_reader *self, int64_t process);
+/* Gives the draft's tracks their names, devices and order. */
 void chrome_describe(const struct reader *reader, struct draft *draft);
 
 /* merged.c: files that hold several ranks */
@@ -147,6 +149,7 @@ void lightning_set_steps_apart(struct draft *draft);
 /* time_zero.c; for timed events, until zero is known to be real */
 bool time_zero_holds_back(struct chrome_reader *self, const struct trace_event *event,
                           const struct event_value *values);
+/* Adds the events that were held back, unless the others lie far from zero. */
 void time_zero_settle(struct chrome_reader *self);
 
 /* args.c */
@@ -164,6 +167,7 @@ bool kineto_is_launch_flow(const struct chrome_reader *self, const struct trace_
 
 /* kineto_args.c */
 extern const struct wanted_arg kineto_args[];
+/* A hash of the args that make two events of one name different ops. */
 uint64_t kineto_variant(const struct trace_event *event, const struct event_value *values);
 /* Gives an op its inputs, and what its args say of a collective or of a wait. */
 void kineto_read_args(const struct trace_event *event, const struct event_value *values,

@@ -14,6 +14,7 @@ struct line_reader {
     bool is_in_gap;   /* of NUL bytes */
 };
 
+/* The block may end anywhere: an unfinished line waits for the next. */
 void lines_feed(struct reader *reader, const struct buffer *block, const void *prescan);
 enum reader_place lines_place(const struct reader *reader);
 void lines_finish(struct reader *reader);

@@ -125,6 +125,7 @@ int64_t advance_episodes(const struct inquiry *inquiry, struct episode_cursor *c
 /* Whether it can hold up that thread. */
 bool episode_concerns(const struct inquiry *inquiry, const struct episode *episode,
                       uint32_t thread);
+/* For a segment without a device: its stretches are what its episodes say. */
 void find_host_stretches(struct inquiry *inquiry);
 
 /* host_code.c */
