@@ -108,7 +108,7 @@ def main() -> None:
         planted += outcome is not None
         caught += outcome is True
         if outcome is False:
-            print(fault, flush=True)
+            print(f"({planted}) {fault}", flush=True)
     print(f"Seed {options.seed}: the tests caught {caught} of {planted} faults.")
 
 

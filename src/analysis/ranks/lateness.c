@@ -4,6 +4,7 @@
 #include <proftop/base/median.h>
 #include <proftop/base/sort.h>
 
+#include <assert.h>
 #include <inttypes.h>
 
 enum { FEWEST_STEPS = 2, FEWEST_STRETCHES = 3, CLEAR_PERCENT = 70 };
@@ -269,6 +270,7 @@ atom judge_lateness(const struct matching *matching, const struct step_table *st
     struct court self = {matching};
     for (uint32_t column = 0; column < report->columns.count; column++)
         self.columns += column_counts(matching, column);
+    assert(self.columns); /* each match is in one */
     self.column_ns = summarise_steps(steps, NO_INDEX).median_ns;
     if (steps->kind != ROWS_OF_STEPS)
         self.column_ns /= (int64_t)self.columns;

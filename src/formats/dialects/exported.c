@@ -73,8 +73,12 @@ static void read_named_choices(struct declaration from, struct meaning *meaning)
     meaning->track_kind = CHOICE_IN(from, "track", track_kind_names);
 }
 
-#define NUMBERED_IN(declaration, key, choices) \
-    choices[(size_t)number_in(declaration, key, 0, COUNT_OF(choices) - 1)]
+static size_t index_in(struct declaration declaration, const char *key, size_t count)
+{
+    return (size_t)number_in(declaration, key, 0, (double)count - 1);
+}
+
+#define NUMBERED_IN(declaration, key, table) table[index_in(declaration, key, COUNT_OF(table))]
 
 /* Version 1 wrote numbers, which meant these. */
 static void read_numbered_choices(struct declaration from, struct meaning *meaning)

@@ -132,16 +132,15 @@ static void interpret_device_work(struct meaning *meaning, const char *name)
 {
     struct op *op = &meaning->op;
     op->side = SIDE_DEVICE;
-    if (op->role == ROLE_COPY) {
+    bool on_mtia = strcmp(atom_text(meaning->device_family), "MTIA") == 0;
+    if (op->role == ROLE_COPY || (on_mtia && starts_with(name, "dma_request"))) {
         op_make_copy(op);
-    } else if (strcmp(atom_text(meaning->device_family), "MTIA") != 0) {
+    } else if (!on_mtia) {
         op_make_kernel(op);
     } else if (starts_with(name, "event_wait") || starts_with(name, "event_record")) {
         op->side = SIDE_NONE;
         op->role = ROLE_SYNC;
         meaning->track_kind = TRACK_NOTES;
-    } else if (starts_with(name, "dma_request")) {
-        op_make_copy(op);
     }
 }
 

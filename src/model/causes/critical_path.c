@@ -218,18 +218,20 @@ static void step_back_through_pause(struct path_finder *self, int64_t pause_from
     int64_t pause_ns = self->time - MAX(pause_from, self->from);
     const struct device_work *awaited =
         work_that_ends_pause(self, (struct span){self->time - pause_ns, self->time});
+    bool follows = self->thread != inquiry->lead;
+    bool lead_is_busy = leading && leading->to >= self->time;
+    bool other_just_ended = last && last->span.to > pause_from &&
+                            self->time - last->span.to <= MAX(LONG_STRETCH_NS, pause_ns / 4);
+    bool waits_for_lead = lead_is_busy || (!other_just_ended && pause_ns >= LONG_STRETCH_NS);
 
     if (awaited) {
         go_back_to(self, end_of(inquiry, awaited), LEG_HOST_PAUSE);
         self->work = awaited;
-    } else if (self->thread != inquiry->lead && leading && leading->to >= self->time) {
+    } else if (follows && waits_for_lead) {
         self->thread = inquiry->lead;
-    } else if (last && last->span.to > pause_from &&
-               self->time - last->span.to <= MAX(LONG_STRETCH_NS, pause_ns / 4)) {
+    } else if (other_just_ended) {
         go_back_to(self, last->span.to, LEG_HOST_PAUSE);
         self->thread = last->thread;
-    } else if (self->thread != inquiry->lead && pause_ns >= LONG_STRETCH_NS) {
-        self->thread = inquiry->lead;
     } else {
         go_back_to(self, pause_from, LEG_HOST_PAUSE);
     }
