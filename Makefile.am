@@ -6,7 +6,8 @@ LDADD = libfront.a libproftop.a $(CJSON_LIBS) $(ZLIB_LIBS) $(ISAL_LIBS) $(ARCHIV
 	$(DEMANGLER_LIBS) -lm -ldl
 
 bin_PROGRAMS = proftop
-proftop_SOURCES = src/cli/main.c src/tui/terminal.c src/tui/terminal.h src/tui/tui.c src/tui/tui.h
+proftop_SOURCES = src/cli/main.c src/tui/terminal/terminal.c src/tui/terminal/terminal.h \
+	src/tui/tui.c src/tui/tui.h
 proftop_CPPFLAGS = $(AM_CPPFLAGS) $(NCURSES_CFLAGS) -DNCURSES_WIDECHAR=1
 proftop_LDADD = $(LDADD) $(NCURSES_LIBS)
 
@@ -88,27 +89,37 @@ libfront_a_SOURCES = \
 	src/cli/report_command.c src/cli/scalars_command.c src/cli/stats_command.c \
 	src/cli/steps_command.c src/cli/suggest.c src/cli/suggest.h src/cli/table.c \
 	src/cli/table.h src/cli/write_exact.c src/cli/write_readable.c \
-	src/tui/actions.c src/tui/actions.h src/tui/ascii.c src/tui/ascii.h src/tui/axis.c \
-	src/tui/axis.h src/tui/canvas.c src/tui/canvas.h src/tui/frame.c src/tui/help.c \
-	src/tui/insight.c src/tui/insight.h src/tui/key_metrics.c src/tui/key_metrics.h \
-	src/tui/keys.c src/tui/keys.h src/tui/minimap.c src/tui/mouse.c src/tui/mouse.h \
-	src/tui/op_pane.c src/tui/op_pane.h src/tui/overlay.c src/tui/overlay.h src/tui/pickers.c \
-	src/tui/plot.c src/tui/plot.h src/tui/prompt.c src/tui/prompt.h src/tui/sequences.c \
-	src/tui/sequences.h src/tui/settings.c src/tui/settings.h src/tui/sharing.c \
-	src/tui/sharing.h src/tui/spare_terminfo.c src/tui/spare_terminfo.h src/tui/step_bar.c \
-	src/tui/step_bar.h src/tui/theme.c src/tui/theme.h src/tui/time_view.c src/tui/time_view.h \
-	src/tui/tmux.c src/tui/tmux.h src/tui/viewer.c src/tui/viewer.h src/tui/widgets.c \
-	src/tui/widgets.h \
-	src/tui/diff/diff_screen.c src/tui/diff/diff_screen.h \
-	src/tui/ops/flame.c src/tui/ops/ops_screen.c src/tui/ops/ops_screen.h \
-	src/tui/overview/overview_screen.c src/tui/overview/overview_screen.h \
-	src/tui/ranks/ranks_screen.c src/tui/ranks/ranks_screen.h \
-	src/tui/scalars/chart.c src/tui/scalars/scalars_screen.c src/tui/scalars/scalars_screen.h \
-	src/tui/system/system_screen.c src/tui/system/system_screen.h \
-	src/tui/timeline/details.c src/tui/timeline/figures.c src/tui/timeline/lanes.c \
-	src/tui/timeline/layout.c src/tui/timeline/parts.h src/tui/timeline/path_tour.c \
-	src/tui/timeline/rows.c src/tui/timeline/selection.c src/tui/timeline/sparklines.c \
-	src/tui/timeline/timeline.c src/tui/timeline/timeline.h
+	src/tui/sharing.c src/tui/sharing.h src/tui/time_view.c src/tui/time_view.h \
+	src/tui/viewer.c src/tui/viewer.h \
+	src/tui/drawing/canvas.c src/tui/drawing/canvas.h src/tui/drawing/plot.c \
+	src/tui/drawing/plot.h src/tui/drawing/step_bar.c src/tui/drawing/step_bar.h \
+	src/tui/drawing/widgets.c src/tui/drawing/widgets.h \
+	src/tui/frame/frame.c src/tui/frame/help.c src/tui/frame/overlay.c src/tui/frame/overlay.h \
+	src/tui/frame/pickers.c src/tui/frame/prompt.c src/tui/frame/prompt.h \
+	src/tui/input/actions.c src/tui/input/actions.h src/tui/input/keys.c src/tui/input/keys.h \
+	src/tui/input/mouse.c src/tui/input/mouse.h \
+	src/tui/look/ascii.c src/tui/look/ascii.h src/tui/look/settings.c src/tui/look/settings.h \
+	src/tui/look/theme.c src/tui/look/theme.h \
+	src/tui/panes/axis.c src/tui/panes/axis.h src/tui/panes/insight.c src/tui/panes/insight.h \
+	src/tui/panes/key_metrics.c src/tui/panes/key_metrics.h src/tui/panes/minimap.c \
+	src/tui/panes/op_pane.c src/tui/panes/op_pane.h \
+	src/tui/screens/diff_screen.c src/tui/screens/diff_screen.h \
+	src/tui/screens/overview_screen.c src/tui/screens/overview_screen.h \
+	src/tui/screens/ranks_screen.c src/tui/screens/ranks_screen.h \
+	src/tui/screens/system_screen.c src/tui/screens/system_screen.h \
+	src/tui/screens/ops/flame.c src/tui/screens/ops/ops_screen.c \
+	src/tui/screens/ops/ops_screen.h \
+	src/tui/screens/scalars/chart.c src/tui/screens/scalars/scalars_screen.c \
+	src/tui/screens/scalars/scalars_screen.h \
+	src/tui/screens/timeline/figures.c src/tui/screens/timeline/inspector.c \
+	src/tui/screens/timeline/lanes.c src/tui/screens/timeline/layout.c \
+	src/tui/screens/timeline/path_tour.c src/tui/screens/timeline/rows.c \
+	src/tui/screens/timeline/selection.c src/tui/screens/timeline/sparklines.c \
+	src/tui/screens/timeline/timeline.c src/tui/screens/timeline/timeline.h \
+	src/tui/screens/timeline/timeline_state.h \
+	src/tui/terminal/sequences.c src/tui/terminal/sequences.h \
+	src/tui/terminal/spare_terminfo.c src/tui/terminal/spare_terminfo.h \
+	src/tui/terminal/tmux.c src/tui/terminal/tmux.h
 
 noinst_HEADERS = \
 	include/proftop/analysis/advice.h include/proftop/analysis/critical_path.h \

@@ -1,7 +1,7 @@
 /* The path from a command line to its output. */
 #include "commands.h"
 
-#include "../tui/ascii.h"
+#include "../tui/look/ascii.h"
 
 #include <proftop/analysis/ranks.h>
 #include <proftop/analysis/stragglers.h>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "../tui/settings.h"
+#include "../tui/look/settings.h"
 #include "table.h"
 
 #include <proftop/analysis/op_table.h>

@@ -107,8 +107,8 @@ static void copy(struct viewer *viewer)
             ? op_pane_selection(&viewer->ops)
             : NULL;
     buffer_resize(&viewer->clipboard, 0);
-    if (on_timeline && timeline->details.slice.part) {
-        buffer_add(&viewer->clipboard, atom_text(ref_op(timeline->details.slice)->name));
+    if (on_timeline && timeline->inspector.slice.part) {
+        buffer_add(&viewer->clipboard, atom_text(ref_op(timeline->inspector.slice)->name));
     } else if (row) {
         buffer_add(&viewer->clipboard, atom_text(row->name));
         for (enum op_column column = COLUMN_COUNT; column < OP_COLUMNS; column++)

@@ -1,7 +1,7 @@
 /* Taking things out of the viewer: copying text, and exporting the window. */
 #pragma once
 
-#include "actions.h"
+#include "input/actions.h"
 
 #include <stdbool.h>
 

@@ -1,7 +1,7 @@
 /* The stretch of time in view, its cursor, and the window that drives every figure. */
 #pragma once
 
-#include "actions.h"
+#include "input/actions.h"
 
 #include <proftop/base/units.h>
 #include <proftop/model/run.h>

@@ -1,6 +1,6 @@
 /* The loop between the terminal and the viewer. */
-#include "keys.h"
-#include "terminal.h"
+#include "input/keys.h"
+#include "terminal/terminal.h"
 #include "viewer.h"
 
 #include <stdio.h>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "settings.h"
+#include "look/settings.h"
 
 #include <proftop/loader/loader.h>
 

@@ -1,6 +1,6 @@
 #include "viewer.h"
 
-#include "keys.h"
+#include "input/keys.h"
 
 #include <proftop/analysis/advice.h>
 #include <proftop/analysis/ranks.h>

@@ -1,20 +1,20 @@
 /* What all screens share: the run, the one time window, the chosen ranks, and the frame's edges. */
 #pragma once
 
-#include "diff/diff_screen.h"
-#include "insight.h"
-#include "mouse.h"
-#include "op_pane.h"
-#include "ops/ops_screen.h"
-#include "overlay.h"
-#include "overview/overview_screen.h"
-#include "prompt.h"
-#include "ranks/ranks_screen.h"
-#include "scalars/scalars_screen.h"
+#include "frame/overlay.h"
+#include "frame/prompt.h"
+#include "input/mouse.h"
+#include "panes/insight.h"
+#include "panes/op_pane.h"
+#include "screens/diff_screen.h"
+#include "screens/ops/ops_screen.h"
+#include "screens/overview_screen.h"
+#include "screens/ranks_screen.h"
+#include "screens/scalars/scalars_screen.h"
+#include "screens/system_screen.h"
+#include "screens/timeline/timeline.h"
 #include "sharing.h"
-#include "system/system_screen.h"
 #include "time_view.h"
-#include "timeline/timeline.h"
 #include "tui.h"
 
 #include <proftop/analysis/steps.h>

@@ -1,5 +1,5 @@
 /* Any bytes, as a theme and as a config: a failure names its line and changes nothing. */
-#include "../../src/tui/theme.h"
+#include "../../src/tui/look/theme.h"
 
 #include <proftop/base/text.h>
 

@@ -1,6 +1,6 @@
 #include "driver.h"
 
-#include "../../src/tui/keys.h"
+#include "../../src/tui/input/keys.h"
 
 #include <proftop/base/text.h>
 

@@ -1,5 +1,5 @@
-#include "../../src/tui/keys.h"
-#include "../../src/tui/sequences.h"
+#include "../../src/tui/input/keys.h"
+#include "../../src/tui/terminal/sequences.h"
 #include "../support/driver.h"
 
 #include <proftop/base/text.h>

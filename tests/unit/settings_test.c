@@ -1,5 +1,5 @@
-#include "../../src/tui/ascii.h"
-#include "../../src/tui/settings.h"
+#include "../../src/tui/look/ascii.h"
+#include "../../src/tui/look/settings.h"
 #include "../support/testing.h"
 
 #include <proftop/base/text.h>

@@ -1,5 +1,5 @@
-#include "../../src/tui/ascii.h"
-#include "../../src/tui/keys.h"
+#include "../../src/tui/input/keys.h"
+#include "../../src/tui/look/ascii.h"
 #include "../support/driver.h"
 
 #include <proftop/base/text.h>

@@ -1,0 +1,178 @@
+/* The first and last line of every screen. */
+#include "../viewer.h"
+
+#include <proftop/base/stopwatch.h>
+#include <proftop/base/text.h>
+#include <proftop/loader/progress.h>
+
+#include <string.h>
+
+enum { SHORTEST_WITH_TAB_LINE = 30 };
+
+static void describe_run(const struct viewer *viewer, struct pen *pen)
+{
+    const struct run *run = viewer->run;
+    atom model = NO_ATOM;
+    bool is_partial = false; /* so devices and slices are not all known */
+    vector_each (file, &run->files) {
+        model = model ? model : file->facts.device_model;
+        is_partial |= file->is_oversize || file->is_clipped;
+    }
+    struct phrase facts[] = {
+        run->workers.count > 1
+            ? format_count_of(run->workers.count,
+                              run->workers.items[0].rank == NO_RANK ? "worker" : "rank")
+            : (struct phrase){""},
+        !run->devices.count ? phrase_printf("%s", is_partial ? "" : "host only")
+        : model             ? phrase_printf("%zu × %s", run->devices.count, atom_text(model))
+                            : format_count_of(run->devices.count, "device"),
+        run->captures.count > 1 ? format_count_of(run->captures.count, "capture")
+                                : (struct phrase){""},
+        viewer->steps.count ? format_count_of(viewer->steps.count, "step") : (struct phrase){""},
+        is_partial ? phrase_printf("too large to load whole")
+                   : format_count_of(run->slice_count, "slice"),
+    };
+    const char *separator = "  ";
+    for (size_t i = 0; run->parts.count && i < COUNT_OF(facts); i++)
+        if (*facts[i].text &&
+            pen_write_if_fits(pen, FAINT, phrase_printf("%s%s", separator, facts[i].text).text))
+            separator = " · ";
+}
+
+static void add_badge(struct pen *pen, int style, const char *text)
+{
+    struct pen badge = *pen;
+    badge.x = MAX(pen->end - text_width(text) - 1, pen->x);
+    pen->end = MAX(badge.x - 1, pen->x);
+    pen_write(&badge, style, text);
+}
+
+/* The end of a path says the most. */
+static void draw_path(const struct viewer *viewer, struct pen *pen)
+{
+    const struct loader_options *loading = &viewer->options->loading;
+    const char *path = strcmp(loading->paths[0], "-") == 0 ? "standard input" : loading->paths[0];
+    int room = MAX(pen_room(pen) * 2 / 5, MIN(pen_room(pen), 26));
+    while (text_width(path) > room && strchr(path, '/') && strchr(path, '/')[1])
+        path = strchr(path, '/') + 1;
+    pen_write_fitted(pen, BOLD, path, room);
+    if (loading->path_count > 1)
+        pen_printf(pen, BOLD, " +%zu", loading->path_count - 1);
+}
+
+static void add_live_badge(const struct viewer *viewer, struct pen *pen)
+{
+    int64_t age_s = MAX(wall_clock_ns() - viewer->progress.newest_change_ns, 0) / NS_PER_SECOND;
+    struct phrase age =
+        !viewer->progress.newest_change_ns ? phrase_printf("no data yet")
+        : age_s < 120
+            ? phrase_printf("%d s old", (int)age_s)
+            : phrase_printf("%s old", format_duration(age_s / 60 * 60 * NS_PER_SECOND).text);
+    bool is_paused = viewer->time.was_moved;
+    add_badge(pen, is_paused ? WARNING : GOOD,
+              phrase_printf("%s, %s", is_paused ? "○ paused" : "● live", age.text).text);
+}
+
+int header_height(const struct viewer *viewer)
+{
+    return viewer->height >= SHORTEST_WITH_TAB_LINE ? 2 : 1;
+}
+
+/* A screen with nothing to show is faint. */
+static void draw_tabs(const struct viewer *viewer, struct pen *pen, bool names_all)
+{
+    for (const struct screen *const *screen = screens; *screen; screen++) {
+        if (*screen == &diff_screen && !viewer->options->baseline)
+            continue;
+        bool is_current = *screen == viewer->screen,
+             is_empty = run_is_empty(viewer->run) || (*screen)->what_is_missing(viewer);
+        int style = is_current ? BOLD | FILLED : is_empty ? FAINT : PLAIN;
+        struct pen start = *pen;
+        pen_printf(pen, is_current || is_empty ? style : ACCENT | BOLD,
+                   names_all || is_current ? " %s " : "%s", bindings[(*screen)->opener].keys);
+        if (names_all || is_current)
+            pen_printf(pen, style, "%s ", (*screen)->name);
+        mouse_offer_action(pen->canvas, ahead_of(&start, pen->x - start.x), (*screen)->opener);
+        pen_write(pen, PLAIN, " ");
+    }
+}
+
+void draw_header(const struct viewer *viewer, struct canvas *canvas)
+{
+    struct pen pen = {canvas, 0, 0, canvas->width};
+    pen_write(&pen, ACCENT | FILLED | BOLD, " proftop ");
+    pen_write(&pen, PLAIN, " ");
+    if (viewer->run->warnings.count)
+        add_badge(
+            &pen, WARNING,
+            phrase_printf("! %s", format_count_of(viewer->run->warnings.count, "warning").text)
+                .text);
+    if (viewer->time.marking == MARK_PINNED)
+        add_badge(&pen, ACCENT, "window pinned");
+    if (viewer->progress.loading || viewer->progress.reloading)
+        add_badge(&pen, GOOD, describe_progress(&viewer->progress).text);
+    else if (viewer->progress.is_live)
+        add_live_badge(viewer, &pen);
+    if (header_height(viewer) == 1)
+        draw_tabs(viewer, &pen, false);
+    else
+        draw_tabs(viewer, &(struct pen){canvas, 0, 1, canvas->width}, canvas->width >= 72);
+    draw_path(viewer, &pen);
+    describe_run(viewer, &pen);
+}
+
+void draw_window_rule(const struct viewer *viewer, struct canvas *canvas, struct rect area,
+                      bool focused)
+{
+    struct pen pen = draw_rule(canvas, area, 0, focused);
+    pen_write(&pen, BOLD, viewer->time.marking == MARK_PINNED ? " pinned window " : " window ");
+    pen_printf(&pen, PLAIN, "%s ", time_describe_window(viewer).text);
+}
+
+static struct phrase hint_keys(const struct hint *hint)
+{
+    const char *first = bindings[hint->first].keys;
+    const char *second = hint->second == NO_ACTION ? "" : bindings[hint->second].keys;
+    return phrase_printf("%.*s%s%.*s", (int)strcspn(first, " "), first, *second ? " " : "",
+                         (int)strcspn(second, " "), second);
+}
+
+static int hints_width(const struct hint *hints, int least_importance)
+{
+    int width = 0;
+    for (const struct hint *hint = hints; hint->label; hint++)
+        if (hint->importance >= least_importance)
+            width += text_width(hint_keys(hint).text) + text_width(hint->label) + 3;
+    return width;
+}
+
+static void draw_hints(const struct hint *hints, struct pen *pen)
+{
+    int least_importance = 0;
+    while (hints_width(hints, least_importance) > pen_room(pen) + 2)
+        least_importance++;
+    for (const struct hint *hint = hints; hint->label; hint++) {
+        if (hint->importance >= least_importance) {
+            pen_write(pen, ACCENT | BOLD, hint_keys(hint).text);
+            pen_printf(pen, FAINT, " %s  ", hint->label);
+        }
+    }
+}
+
+void draw_footer(const struct viewer *viewer, struct canvas *canvas)
+{
+    static const struct hint waiting[] = {
+        {SHOW_HELP, NO_ACTION, "help", 0}, {QUIT, NO_ACTION, "quit", 1}, {0}};
+    struct pen pen = {canvas, 1, canvas->height - 1, canvas->height > 1 ? canvas->width : 0};
+    if (viewer->prompt.kind)
+        prompt_draw(&viewer->prompt, &pen);
+    else if (viewer->message.length)
+        pen_write_fitted(&pen, viewer->message_style, viewer->message.data, pen_room(&pen));
+    else if (viewer->overlay.kind)
+        draw_hints(overlay_hints(&viewer->overlay), &pen);
+    else
+        draw_hints(run_is_empty(viewer->run) || viewer->screen->what_is_missing(viewer)
+                       ? waiting
+                       : viewer->screen->hints(viewer),
+                   &pen);
+}

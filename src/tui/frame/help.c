@@ -1,0 +1,61 @@
+#include "../viewer.h"
+
+#include <string.h>
+
+static const struct definition {
+    const char *term, *meaning;
+} figures[] = {
+    {"Window", "What is in view, unless m has pinned it. Every figure is of the window."},
+    {"Calls", "Slices that overlap the window."},
+    {"Total", "Their time inside the window."},
+    {"Self", "Total, less the time of their direct children."},
+    {"Mean, Min, Max", "Of whole durations, also where the window cuts a slice."},
+    {"Device", "Device work launched inside those host slices, wherever it ran."},
+    {"Share", "Of the self time of all ops of that side."},
+    {"Wall", "For Horovod, the union of an op's slices, since fused tensors repeat one span."},
+    {"FLOP/s, Mem B/s", "What a TPU op achieved, as a share of the chip's peak."},
+    {"~", "An estimate: the window is shorter than the sampling interval."},
+    {"Delayed, Last",
+     "How long a rank kept the others waiting in collectives, and how often it came last."},
+    {"Waiting, Transfer",
+     "A collective's transfer is its shortest time on any rank. The rest is waiting."},
+    {"Clock", "How far a rank's clock is ahead of the first one's, by the ends of collectives."},
+    {"GPU 0",
+     "Busy time over recorded time. Busy is the union of kernels and copies over all streams. "
+     "Time between captures is unknown, and is left blank."},
+    {"Host (derived)", "The share of time in which any traced op ran. It comes from the trace, and "
+                       "is not the CPU's load."},
+    {"· ░ ▒ ▓ █", "How much of a cell its slices fill. A box with a label is one slice."},
+    {"▚ ≡", "Communication; a copy."},
+};
+
+static void add_legend(struct page *page)
+{
+    for (enum role role = 0; role < ROLE_MARKER; role++) {
+        page_add(page, "████", PLAIN, role_names[role]);
+        vector_last(&page->lines)->head_style = role_colour(role);
+    }
+}
+
+static int fill(const struct viewer *viewer, struct page *page)
+{
+    const char *group = "";
+    for (const struct binding *binding = bindings; binding < bindings + NO_ACTION; binding++) {
+        if (!(binding->where & viewer->screen->where))
+            continue;
+        if (strcmp(group, binding->group) != 0)
+            page_add_title(page, group = binding->group);
+        page_add(page, binding->keys, PLAIN, binding->help);
+    }
+    page_add_title(page, "Mouse");
+    page_add(page, "On a plot", PLAIN, "the wheel zooms, a click points, a drag marks");
+    page_add(page, "On a list", PLAIN, "a click selects, a second one opens; on a title it sorts");
+    page_add_title(page, "What the figures mean");
+    for (size_t i = 0; i < COUNT_OF(figures); i++)
+        page_add(page, figures[i].term, PLAIN, figures[i].meaning);
+    page_add_title(page, "Colours");
+    add_legend(page);
+    return 0;
+}
+
+const struct overlay_kind help_overlay = {SHOW_HELP, "Help", 16, fill, NULL};

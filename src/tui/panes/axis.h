@@ -1,0 +1,29 @@
+/* The time axis that sparklines, tracks and charts share. */
+#pragma once
+
+#include "../drawing/canvas.h"
+
+#include <proftop/base/span.h>
+
+struct viewer;
+
+/* A line across the screen: a label, the plot, and a figure for the window. */
+struct strip {
+    struct rect label, plot, figure;
+};
+
+struct strip strip_of(struct rect area, int line);
+
+/* The whole run's activity, kept until the run or the width changes. */
+struct minimap {
+    struct minimap_cell *cells;
+    int width;
+    uint64_t version;
+};
+
+void draw_minimap(const struct viewer *viewer, struct minimap *minimap, struct canvas *canvas,
+                  struct strip strip);
+void minimap_free(struct minimap *minimap);
+void draw_ruler(const struct viewer *viewer, struct canvas *canvas, struct strip strip);
+/* The cursor and a marked window's edges, in the cells of `plot` that are still blank. */
+void draw_guides(const struct viewer *viewer, struct canvas *canvas, struct rect plot);

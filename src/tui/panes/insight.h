@@ -1,0 +1,21 @@
+/* The diagnosis that the timeline's banner, the Overview and the Ranks screen share. */
+#pragma once
+
+#include "../drawing/canvas.h"
+
+#include <proftop/analysis/findings.h>
+
+struct viewer;
+
+struct insight {
+    struct diagnosis diagnosis;
+    struct span window;
+    uint64_t version;
+};
+
+/* Of the pinned window. Otherwise it is of the whole captures in view, so that zooming into a step
+ * does not change the answer. Call it before reading `diagnosis`. */
+void insight_settle(struct viewer *viewer);
+void draw_finding_line(const struct finding *finding, struct pen pen, int style);
+/* Shows where the finding can be seen. */
+void go_to_evidence(struct viewer *viewer, const struct finding *finding);

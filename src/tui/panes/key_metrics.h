@@ -1,0 +1,20 @@
+/* The few metrics that stand beside the timeline: those of the shown worker's host. */
+#pragma once
+
+#include "../drawing/canvas.h"
+
+#include <proftop/analysis/metrics.h>
+
+struct viewer;
+
+struct key_metric {
+    const struct metric *metric;
+    atom label;
+};
+
+typedef VECTOR(struct key_metric) key_metric_list;
+
+/* The most telling first. */
+key_metric_list key_metrics(const struct viewer *viewer);
+/* Returns the lines that it used. */
+int draw_key_figures(const struct viewer *viewer, struct canvas *canvas, struct rect area);

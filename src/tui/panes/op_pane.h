@@ -1,0 +1,35 @@
+/* The window's op table, one side at a time. */
+#pragma once
+
+#include "../drawing/widgets.h"
+
+#include <proftop/analysis/search.h>
+
+struct viewer;
+
+struct op_pane {
+    enum op_column chosen_sort; /* OP_COLUMNS for the default */
+    bool inverted;
+    enum grouping grouping;
+    enum side chosen_side; /* SIDE_NONE for the first that the run has */
+    struct pattern *filter;
+
+    enum side side;
+    enum op_column sort;
+    struct op_table table; /* of that side alone */
+    int64_t largest_self_ns;
+    struct span window; /* with `version`, what the table is of */
+    uint64_t version;
+    struct list_position position;
+    bool follows_row; /* the selection stays on its op when the table changes */
+    int page;
+};
+
+void op_pane_settle(struct viewer *viewer, int height);
+void op_pane_draw(const struct viewer *viewer, struct canvas *canvas, struct rect area,
+                  bool focused);
+/* Without focus, it takes only the actions that can mean nothing else. */
+bool op_pane_act(struct viewer *viewer, enum action action, bool focused);
+/* NULL when the table is empty. */
+const struct op_row *op_pane_selection(const struct op_pane *pane);
+void op_pane_free(struct op_pane *pane);

@@ -1,0 +1,236 @@
+/* The selected slice, and the jumps that start from it. */
+#include "timeline_state.h"
+
+#include <proftop/analysis/devices.h>
+
+struct slice_ref selected_slice(const struct viewer *viewer)
+{
+    const struct time_view *time = &viewer->time;
+    const struct row *row = selected_row(&viewer->timeline);
+    struct lane_cell cell = {.dominant = viewer->timeline.picked};
+    if (row->kind != ROW_LANE)
+        return NO_SLICE;
+    if (!cell.dominant.part)
+        lane_by_column(viewer->run, &row->lane,
+                       span_column(time->view, time_cursor_column(time), MAX(time->columns, 1)), 1,
+                       &cell);
+    return cell.dominant;
+}
+
+static void pick(struct viewer *viewer, struct slice_ref slice)
+{
+    struct span visible = span_clip(ref_span(slice), viewer->time.view);
+    time_point_at(viewer, span_is_empty(visible) ? ref_span(slice).from
+                                                 : visible.from + span_length(visible) / 2);
+    viewer->timeline.picked = slice;
+}
+
+void timeline_reveal(struct viewer *viewer, struct slice_ref slice)
+{
+    viewer_remember(viewer);
+    timeline_select(viewer, slice);
+}
+
+void timeline_select(struct viewer *viewer, struct slice_ref slice)
+{
+    struct run_lane lane = ref_lane(slice);
+    if (!viewer->shown[lane.track.worker])
+        viewer_show_worker(viewer, lane.track.worker);
+    rows_unfold_to(viewer, &lane);
+    viewer->screen = &timeline_screen;
+    viewer->timeline.selected = lane_row_id(viewer->run, &lane);
+    viewer->timeline.lower_has_focus = false;
+    pick(viewer, slice);
+}
+
+/* Over an empty cell, the closest slice of the row stands in. */
+static struct slice_ref nearest_slice(struct viewer *viewer)
+{
+    const struct row *row = selected_row(&viewer->timeline);
+    struct slice_ref slice = selected_slice(viewer);
+    int64_t cursor = viewer->time.cursor;
+    if (row->kind != ROW_LANE)
+        viewer_say(viewer, FAINT, "Move to a track first, with j and k.");
+    if (slice.part || row->kind != ROW_LANE)
+        return slice;
+    struct slice_ref before = lane_neighbour(viewer->run, &row->lane, NO_SLICE, cursor, -1);
+    struct slice_ref after = lane_neighbour(viewer->run, &row->lane, NO_SLICE, cursor, 1);
+    return !after.part ||
+                   (before.part && cursor - ref_span(before).to < ref_span(after).from - cursor)
+               ? before
+               : after;
+}
+
+static void go_to_neighbour(struct viewer *viewer, int direction)
+{
+    const struct row *row = selected_row(&viewer->timeline);
+    if (row->kind != ROW_LANE) {
+        viewer_say(viewer, FAINT, "Move to a track first, with j and k.");
+        return;
+    }
+    struct slice_ref next = lane_neighbour(viewer->run, &row->lane, selected_slice(viewer),
+                                           viewer->time.cursor, direction);
+    if (next.part)
+        pick(viewer, next);
+    else
+        viewer_say(viewer, FAINT, "This row has no %s slice.", direction > 0 ? "later" : "earlier");
+}
+
+static void follow_link(struct viewer *viewer, bool forward)
+{
+    struct slice_ref from = nearest_slice(viewer);
+    if (!from.part)
+        return;
+    struct slice_ref to = forward ? ref_effect(from) : ref_cause(from);
+    if (!to.part && !forward && ref_op(from)->side != SIDE_DEVICE)
+        to = ref_parent(from);
+    if (to.part)
+        timeline_reveal(viewer, to);
+    else
+        viewer_say(viewer, FAINT,
+                   forward ? "This slice launched nothing."
+                           : "The trace does not say what launched this.");
+}
+
+static struct span with_margins(struct span span, int fraction)
+{
+    int64_t margin = MAX(span_length(span) / fraction, 1);
+    return (struct span){span.from - margin, span.to + margin};
+}
+
+static void fit_slice(struct viewer *viewer)
+{
+    struct slice_ref slice = nearest_slice(viewer);
+    if (!slice.part)
+        return;
+    struct span span = ref_span(slice);
+    time_jump(viewer, span_is_empty(span) ? with_margins(span, 1) : span);
+    pick(viewer, slice);
+}
+
+static void toggle_inspector(struct viewer *viewer)
+{
+    struct inspector *inspector = &viewer->timeline.inspector;
+    struct slice_ref slice = inspector->open ? NO_SLICE : nearest_slice(viewer);
+    inspector->open = slice.part;
+    if (slice.part && !selected_slice(viewer).part)
+        pick(viewer, slice);
+}
+
+static struct device device_to_tour(const struct viewer *viewer)
+{
+    const struct row *row = selected_row(&viewer->timeline);
+    if (row->kind == ROW_DEVICE)
+        return row->device;
+    if (row->kind == ROW_OTHER_DEVICES)
+        return least_busy_device(viewer);
+    if (row->kind == ROW_LANE && row->lane.track.track.device)
+        return (struct device){row->lane.track.worker, row->lane.track.track.device};
+    uint32_t worker = row->kind == ROW_LANE ? row->lane.track.worker : 0;
+    while (!viewer->shown[worker])
+        worker++;
+    vector_each (device, &viewer->run->devices)
+        if (device->worker == worker)
+            return *device;
+    return (struct device){worker, NO_ATOM};
+}
+
+/* The tour goes on while its last gap is in view, so that one can look around in between. */
+static void go_to_next_gap(struct viewer *viewer)
+{
+    struct gap_tour *tour = &viewer->timeline.gap_tour;
+    struct device device = device_to_tour(viewer);
+    bool continues =
+        tour->count && tour->device.worker == device.worker && tour->device.name == device.name &&
+        span_overlaps(tour->gap, viewer->time.view) &&
+        (viewer->time.last_action == NEXT_GAP || !span_covers(viewer->time.view, tour->window));
+    if (!continues)
+        *tour = (struct gap_tour){device, time_window(&viewer->time), {0, 0}, 0};
+    struct span gap = device_next_gap(viewer->run, device, tour->window, tour->gap);
+    struct phrase label = device_label(viewer->run, device);
+    if (span_is_empty(gap)) {
+        viewer_say(viewer, FAINT, "%s has no %sidle gap in this window.", label.text,
+                   tour->count ? "further " : "");
+        return;
+    }
+    tour->gap = gap;
+    time_jump(viewer, with_margins(gap, 2));
+    viewer->time.cursor = gap.from + span_length(gap) / 2;
+    viewer->timeline.picked = NO_SLICE;
+    viewer_say(viewer, PLAIN, "Idle gap %d of %s: %s. Press i for the next largest, u to go back.",
+               ++tour->count, label.text, format_duration(span_length(gap)).text);
+}
+
+/* Other ranks are searched only if the shown ones have no match. */
+static void search(struct viewer *viewer, struct slice_ref from, int64_t time, int direction)
+{
+    struct timeline *timeline = &viewer->timeline;
+    const struct run *run = viewer->run;
+    struct op_choice choice = {.pattern = timeline->search};
+    const bool *workers = count_chosen(run, viewer->shown, &choice) ? viewer->shown : NULL;
+    struct slice_ref found = search_next(run, workers, &choice, from, time, direction);
+    bool wraps = !found.part;
+    timeline->search_origin = from.part ? ref_span(from).from + direction : time;
+    if (wraps) {
+        timeline->search_origin = direction > 0 ? run->extent.from : run->extent.to;
+        found = search_next(run, workers, &choice, NO_SLICE, timeline->search_origin, direction);
+    }
+    if (!found.part) {
+        viewer_say(viewer, WARNING, "No slice matches %s", pattern_text(timeline->search));
+    } else if (found.slice == NO_INDEX) {
+        /* A view that cuts the part has it read again, whatever the budget. */
+        if (!viewer->shown[found.part->worker])
+            viewer_show_worker(viewer, found.part->worker);
+        time_jump(viewer,
+                  (struct span){part_extent(found.part).from + 1, part_extent(found.part).to});
+        timeline->pending_search = direction;
+    } else {
+        timeline_reveal(viewer, found);
+        viewer_say(viewer, PLAIN, "%s for %s%s",
+                   format_count_of(count_chosen(run, workers, &choice), "hit").text,
+                   pattern_text(timeline->search), wraps ? " (wrapped around)" : "");
+    }
+}
+
+void resume_search(struct viewer *viewer)
+{
+    int direction = viewer->timeline.pending_search;
+    viewer->timeline.pending_search = 0;
+    search(viewer, NO_SLICE, viewer->timeline.search_origin, direction);
+}
+
+static void apply_search(struct viewer *viewer, const char *text)
+{
+    pattern_retype(&viewer->timeline.search, text);
+    if (*text)
+        search(viewer, NO_SLICE, viewer->time.view.from, 1);
+}
+
+bool selection_act(struct viewer *viewer, enum action action)
+{
+    static const struct prompt_kind search_prompt = {"Search:", "a name, or a regular expression",
+                                                     false, apply_search};
+    struct timeline *timeline = &viewer->timeline;
+    const struct time_view *time = &viewer->time;
+    if (action == PREVIOUS_SLICE || action == NEXT_SLICE)
+        go_to_neighbour(viewer, action == NEXT_SLICE ? 1 : -1);
+    else if (action == TO_LAUNCH || action == TO_KERNEL)
+        follow_link(viewer, action == TO_KERNEL);
+    else if (action == FIT && (!time->marking || span_equals(time->view, time_window(time))))
+        fit_slice(viewer);
+    else if (action == CHOOSE)
+        toggle_inspector(viewer);
+    else if (action == NEXT_GAP && viewer->run->parts.count)
+        go_to_next_gap(viewer);
+    else if (action == NEXT_ON_PATH)
+        follow_critical_path(viewer);
+    else if ((action == NEXT_MATCH || action == PREVIOUS_MATCH) && timeline->search)
+        search(viewer, timeline->picked, time->cursor, action == NEXT_MATCH ? 1 : -1);
+    else if (action == SEARCH || action == NEXT_MATCH || action == PREVIOUS_MATCH)
+        prompt_open(&viewer->prompt, &search_prompt, "");
+    else if (action == CANCEL && timeline->search && !time->marking)
+        apply_search(viewer, "");
+    else
+        return false;
+    return true;
+}

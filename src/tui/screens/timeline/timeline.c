@@ -1,0 +1,244 @@
+#include "timeline_state.h"
+
+#include <proftop/analysis/advice.h>
+
+#include <string.h>
+
+static int fixed_row_count(const struct timeline *timeline)
+{
+    return timeline->sparkline_count + timeline->layout.pinned.height;
+}
+
+static void settle(struct viewer *viewer, struct rect area)
+{
+    struct timeline *timeline = &viewer->timeline;
+    insight_settle(viewer);
+    rows_settle(viewer, viewer->run->parts.count ? sparkline_room(viewer) : area.height / 2);
+    timeline->layout = timeline_lay_out(viewer, area);
+    viewer->time.columns = strip_of(area, 0).plot.width;
+
+    /* Pinned rows beyond their share of the room scroll with the rest. */
+    int fixed = fixed_row_count(timeline);
+    struct list_position position = {timeline->selected_index - fixed, timeline->first_scrolled};
+    position.selected = position.selected < 0 ? position.first : position.selected;
+    list_settle(&position, (int)timeline->rows.count - fixed,
+                MAX(timeline->layout.tracks.height, 1));
+    timeline->first_scrolled = position.first;
+
+    int64_t cursor = viewer->time.cursor;
+    if (timeline->picked.part &&
+        (cursor < ref_span(timeline->picked).from || cursor > ref_span(timeline->picked).to))
+        timeline->picked = NO_SLICE;
+    inspector_settle(viewer);
+    op_pane_settle(viewer, timeline->layout.lower.height);
+}
+
+static struct phrase label_of_others(const struct viewer *viewer, int width)
+{
+    size_t count = viewer->timeline.other_devices.count;
+    struct phrase least = device_label(viewer->run, least_busy_device(viewer));
+    struct phrase label = phrase_printf("%zu more, low %s", count, least.text);
+    if ((int)strlen(label.text) <= width)
+        return label;
+    if (viewer->run->workers.count > 1)
+        least.text[strcspn(least.text, " ")] = '\0';
+    return phrase_printf("+%zu low %s", count, least.text);
+}
+
+/* A track that is scrolled half out of sight keeps its name on its first visible row. */
+static void draw_label(const struct viewer *viewer, const struct row *row, bool is_first,
+                       bool selected, struct pen pen)
+{
+    bool is_sparkline = row < viewer->timeline.rows.items + viewer->timeline.sparkline_count;
+    int style = selected ? ACCENT | FILLED
+                : row->kind == ROW_LANE || (row->kind >= ROW_METRIC && !is_sparkline) ? PLAIN
+                                                                                      : BOLD;
+    bool named = !row->id.depth || is_first;
+    pen.end--;
+    pen_write(&pen, selected ? style : ACCENT, row->pinned && named ? "•" : " ");
+    if (row->kind == ROW_LANE || row->kind == ROW_OTHER_DEVICES)
+        pen_write(&pen, selected ? style : FAINT,
+                  !row->can_fold || row->id.depth ? "  "
+                  : row->folded                   ? "▸ "
+                                                  : "▾ ");
+    pen_write_left(&pen, style,
+                   row->kind == ROW_OTHER_DEVICES ? label_of_others(viewer, pen_room(&pen)).text
+                   : named                        ? atom_text(row->label)
+                                                  : "",
+                   pen_room(&pen));
+}
+
+static void draw_rows(const struct viewer *viewer, struct canvas *canvas, struct rect area,
+                      int first)
+{
+    const struct timeline *timeline = &viewer->timeline;
+    for (int line = 0; line < area.height && first + line < (int)timeline->rows.count; line++) {
+        const struct row *row = &timeline->rows.items[first + line];
+        struct strip strip = strip_of(area, line);
+        bool selected = first + line == timeline->selected_index;
+        bool focused = selected && !timeline->lower_has_focus;
+        mouse_offer_row(canvas, (struct rect){area.x, area.y + line, area.width, 1},
+                        first + line - timeline->selected_index, !timeline->lower_has_focus);
+        if (row->kind == ROW_HEADING) {
+            struct pen pen = draw_rule(canvas, area, line, false);
+            pen_printf(&pen, focused ? ACCENT | FILLED : BOLD, "%s %s ", row->folded ? " ▸" : "",
+                       atom_text(row->label));
+            continue;
+        }
+        draw_label(viewer, row, line == 0, focused, pen_at(canvas, strip.label, 0));
+        if (row->kind == ROW_LANE)
+            draw_lane_row(viewer, row, selected ? selected_slice(viewer) : NO_SLICE, canvas, strip);
+        else if (row->kind == ROW_METRIC)
+            draw_metric_row(viewer, row, canvas, strip);
+        else if (row->kind == ROW_SCALAR)
+            draw_scalar_row(viewer, row, canvas, strip);
+        else if (row->kind != ROW_NONE)
+            draw_device_row(viewer, row, canvas, strip);
+        draw_guides(viewer, canvas, strip.plot);
+    }
+}
+
+static void draw(struct viewer *viewer, struct canvas *canvas)
+{
+    struct timeline *timeline = &viewer->timeline;
+    const struct timeline_layout *layout = &timeline->layout;
+    int fixed = fixed_row_count(timeline);
+    draw_minimap(viewer, &timeline->minimap, canvas, strip_of(layout->minimap, 0));
+    draw_ruler(viewer, canvas, strip_of(layout->ruler, 0));
+    draw_rows(viewer, canvas, layout->sparklines, 0);
+    draw_rows(viewer, canvas, layout->pinned, timeline->sparkline_count);
+    draw_rows(viewer, canvas, layout->tracks, fixed + timeline->first_scrolled);
+    draw_scrollbar(canvas, layout->tracks, timeline->first_scrolled,
+                   (int)timeline->rows.count - fixed);
+    draw_status(viewer, pen_at(canvas, layout->status, 0));
+
+    draw_window_rule(viewer, canvas, layout->divider, timeline->lower_has_focus);
+    if (viewer->insight.diagnosis.findings.count)
+        draw_finding_line(viewer->insight.diagnosis.findings.items,
+                          pen_at(canvas, layout->finding, 0), WARNING);
+    if (!viewer->run->parts.count)
+        draw_notice(canvas, layout->lower,
+                    viewer->progress.can_grow && viewer->progress.is_live ? WAITING_FOR_DATA
+                                                                          : HOW_TO_PROFILE);
+    else if (timeline->inspector.open)
+        inspector_draw(viewer, canvas, layout->lower);
+    else
+        op_pane_draw(viewer, canvas, layout->lower, timeline->lower_has_focus);
+    draw_figures(viewer, canvas, layout->figures);
+}
+
+static bool act_on_rows(struct viewer *viewer, enum action action)
+{
+    struct timeline *timeline = &viewer->timeline;
+    const struct row *row = selected_row(timeline);
+    if (list_move(&timeline->selected_index, action, (int)timeline->rows.count,
+                  timeline->layout.tracks.height))
+        timeline->selected = selected_row(timeline)->id;
+    else if (action == FOLD || (action == CHOOSE && row->kind != ROW_LANE && row->can_fold))
+        rows_toggle_fold(viewer);
+    else if (action == PIN)
+        rows_toggle_pin(viewer);
+    else
+        return false;
+    if (action != PIN)
+        timeline->picked = NO_SLICE;
+    return true;
+}
+
+static bool act(struct viewer *viewer, enum action action)
+{
+    struct timeline *timeline = &viewer->timeline;
+    struct inspector *inspector = &timeline->inspector;
+    timeline->pending_search = 0;
+    if (action == NEXT_PANE) {
+        timeline->lower_has_focus = !timeline->lower_has_focus;
+    } else if (inspector->open && (action == CANCEL || action == CHOOSE)) {
+        inspector->open = timeline->lower_has_focus = false;
+    } else if (op_pane_act(viewer, action, timeline->lower_has_focus && !inspector->open)) {
+        inspector->open = false;
+    } else if (action == CANCEL && timeline->lower_has_focus && !viewer->time.marking) {
+        timeline->lower_has_focus = false;
+    } else {
+        return (timeline->lower_has_focus && inspector->open && inspector_scroll(viewer, action)) ||
+               act_on_rows(viewer, action) || selection_act(viewer, action);
+    }
+    return true;
+}
+
+static const struct hint *hints(const struct viewer *viewer)
+{
+    static const struct hint tracks[] = {
+        {ZOOM_IN, ZOOM_OUT, "zoom", 12},        {PAN_LEFT, PAN_RIGHT, "pan", 11},
+        {PREVIOUS_STEP, NEXT_STEP, "step", 10}, {FIT, NO_ACTION, "fit", 3},
+        {MARK, NO_ACTION, "mark", 8},           {TYPE_WINDOW, NO_ACTION, "window", 2},
+        {NEXT_GAP, NO_ACTION, "idle", 4},       {TO_LAUNCH, TO_KERNEL, "launch", 1},
+        {SEARCH, NO_ACTION, "search", 6},       {SORT_LEFT, SORT_RIGHT, "sort", 5},
+        {FOLD, NO_ACTION, "fold", 0},           {NEXT_PANE, NO_ACTION, "table", 7},
+        {CHOOSE, NO_ACTION, "details", 9},      {SHOW_HELP, NO_ACTION, "help", 14},
+        {QUIT, NO_ACTION, "quit", 13},          {0}};
+    static const struct hint table[] = {{SORT_LEFT, SORT_RIGHT, "sort", 7},
+                                        {INVERT, NO_ACTION, "invert", 0},
+                                        {SEARCH, NO_ACTION, "filter", 6},
+                                        {SWITCH_SIDE, NO_ACTION, "side", 5},
+                                        {GROUP, NO_ACTION, "group", 2},
+                                        {CHOOSE, NO_ACTION, "slowest", 3},
+                                        {MAXIMISE, NO_ACTION, "maximise", 1},
+                                        {NEXT_PANE, NO_ACTION, "tracks", 4},
+                                        {SHOW_HELP, NO_ACTION, "help", 9},
+                                        {QUIT, NO_ACTION, "quit", 8},
+                                        {0}};
+    static const struct hint inspector[] = {{PREVIOUS_SLICE, NEXT_SLICE, "slice", 2},
+                                            {TO_LAUNCH, TO_KERNEL, "launch", 1},
+                                            {FIT, NO_ACTION, "fit", 0},
+                                            {NEXT_PANE, NO_ACTION, "pane", 3},
+                                            {MAXIMISE, NO_ACTION, "maximise", 0},
+                                            {CANCEL, NO_ACTION, "close", 4},
+                                            {SHOW_HELP, NO_ACTION, "help", 6},
+                                            {QUIT, NO_ACTION, "quit", 5},
+                                            {0}};
+    return viewer->timeline.inspector.open    ? inspector
+           : viewer->timeline.lower_has_focus ? table
+                                              : tracks;
+}
+
+static const char *what_is_missing(const struct viewer *viewer)
+{
+    vector_each (metric, &viewer->metrics)
+        if (metric->interval_ns)
+            return NULL;
+    return viewer->run->parts.count ? NULL : HOW_TO_PROFILE;
+}
+
+const struct screen timeline_screen = {"Timeline", SHOW_TIMELINE, ON_TIMELINE, what_is_missing,
+                                       settle,     draw,          act,         hints};
+
+void timeline_carry_over(struct timeline *timeline, const struct run *later)
+{
+    timeline->picked = ref_carry_over(timeline->picked, later);
+    timeline->inspector.slice = ref_carry_over(timeline->inspector.slice, later);
+}
+
+bool timeline_poll(struct viewer *viewer)
+{
+    struct inspector *inspector = &viewer->timeline.inspector;
+    bool resumes = viewer->timeline.pending_search && !viewer->progress.busy;
+    if (resumes)
+        resume_search(viewer);
+    if (!inspector->slice.part || inspector->has_arguments)
+        return resumes;
+    inspector->has_arguments = loader_take_arguments(viewer->loader, &inspector->arguments);
+    return resumes || inspector->has_arguments;
+}
+
+void timeline_free(struct timeline *timeline)
+{
+    vector_free(&timeline->path_tour.stages);
+    vector_free(&timeline->rows);
+    vector_free(&timeline->spilled);
+    vector_free(&timeline->other_devices);
+    map_free(&timeline->folds);
+    map_free(&timeline->pins);
+    minimap_free(&timeline->minimap);
+    arguments_free(&timeline->inspector.arguments.list);
+    pattern_destroy(timeline->search);
+}
