@@ -119,6 +119,7 @@ void remove_entry(struct loader *loader, struct entry *entry)
     remove_entry(loader, entry->replaces);
     discard_file(loader, &entry->file);
     buffer_free(&entry->argument_notes);
+    outline_free(&entry->outline);
     vector_push(&loader->chores.sources, entry->source);
     entry->source = NULL;
     announce_change(loader);

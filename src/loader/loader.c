@@ -102,6 +102,7 @@ void loader_stop(struct loader *loader)
         listing_destroy(entry->listing);
         run_file_clear(&entry->file);
         buffer_free(&entry->argument_notes);
+        outline_free(&entry->outline);
         source_release(entry->source);
         free(entry);
     }

@@ -53,7 +53,8 @@ struct entry {
     struct entry *replaces;  /* which stays until this one has something to show */
     struct entry *archive;   /* that holds it */
     struct listing *listing; /* while its own members are being read */
-    struct span clip;        /* in its own times: what is kept of an oversize file */
+    struct outline outline;  /* once it has been found to be oversize */
+    struct clip clip;        /* what is to be kept of it then */
     int64_t cut_margin_ns;   /* how far events have come late; TIME_LIMIT forbids cuts */
     enum need need;
     uint64_t last_needed;

@@ -9,8 +9,9 @@ void keep_within_budget(const struct loader *loader, struct pass *pass)
     /* An outline that is itself too large must not be thinned again after every block. */
     if (bytes <= most || bytes <= 2 * pass->outline_bytes)
         return;
+    launch_lags_note(&pass->lags, draft);
     if (pass->keeping == KEEP_CLIP) {
-        draft_thin(draft, pass->clip);
+        draft_thin(draft, pass->clip.kept);
         if (draft_sealed_bytes(draft) <= most / 4 * 3)
             return;
     }
@@ -31,16 +32,28 @@ static struct sealed seal_thinned(struct draft *draft, struct span kept)
     return sealed;
 }
 
-struct sealed seal_within_budget(const struct pass *pass, struct draft *draft,
-                                 warning_list *warnings)
+/* Some of their work or launches may lie outside of what was kept. */
+static void mark_outer_steps_partial(struct segment *segment, struct span exact)
+{
+    vector_each (step, &segment->steps) {
+        if (span_covers(exact, step->span))
+            continue;
+        step->partial = true;
+        step->paced = span_clip(step->span, segment->recorded);
+    }
+}
+
+struct sealed seal_within_budget(struct pass *pass, struct draft *draft, warning_list *warnings)
 {
     if (pass->keeping == KEEP_ALL)
         return segment_seal(draft, warnings);
     if (pass->keeping == KEEP_CLIP) {
-        struct sealed clipped = seal_thinned(draft, pass->clip);
-        clipped.segment->recorded = span_clip(clipped.segment->extent, pass->clip);
+        struct sealed clipped = seal_thinned(draft, pass->clip.kept);
+        clipped.segment->recorded = span_clip(clipped.segment->extent, pass->clip.kept);
+        mark_outer_steps_partial(clipped.segment, pass->clip.exact);
         return clipped;
     }
+    launch_lags_note(&pass->lags, draft);
     struct sealed thinned = seal_thinned(draft, NO_SPAN);
     thinned.segment->recorded = thinned.segment->extent;
     struct sealed outline = segment_stub(thinned.segment);
@@ -52,7 +65,7 @@ static const char *why_thinned(const struct pass *pass)
 {
     if (pass->keeping == KEEP_CLIP)
         return "to fit the memory limit, only the window's surroundings are loaded";
-    if (span_is_empty(pass->clip))
+    if (span_is_empty(pass->clip.kept))
         return "it does not fit the memory limit: choose a window, or raise --max-memory";
     return "that window of it does not fit the memory limit: choose a shorter one, or raise "
            "--max-memory";
@@ -64,24 +77,16 @@ void note_oversize(const struct pass *pass, struct run_file *file)
         return;
     file->is_oversize = pass->keeping == KEEP_OUTLINE;
     file->is_clipped = pass->keeping == KEEP_CLIP;
+    file->exact = pass->clip.exact;
     file->reason = atom_from(why_thinned(pass));
     warn(&file->warnings, NO_OFFSET, why_thinned(pass));
 }
 
-/* A launch and its kernel may lie on either side of the window's edge, but not a step apart. */
-static int64_t margin_for(const struct segment *segment)
-{
-    int64_t all_ns = 0, count = (int64_t)segment->steps.count;
-    vector_each (step, &segment->steps)
-        all_ns = add_durations(all_ns, span_length(step->span));
-    return count ? MIN(all_ns / count, TIME_LIMIT / 4) : NS_PER_SECOND / 4;
-}
-
-static bool lacks_span(const struct run_file *file, const struct entry *entry, struct span span)
+static bool lacks_span(const struct run_file *file, struct span span)
 {
     if (span_is_empty(span))
         return false;
-    return file->is_oversize || (file->is_clipped && !span_covers(entry->clip, span));
+    return file->is_oversize || (file->is_clipped && !span_covers(file->exact, span));
 }
 
 static bool can_read_again(const struct entry *entry)
@@ -98,11 +103,10 @@ bool loader_clip(struct loader *loader, const struct run *run, struct span windo
         const struct run_file *file = &run->files.items[part->file];
         struct entry *entry = loader->entries.items[file->id];
         struct span wanted = span_clip(part_local(part, window), part->segment->extent);
-        if (!lacks_span(file, entry, wanted) || !can_read_again(entry))
+        if (!lacks_span(file, wanted) || !can_read_again(entry))
             continue;
-        int64_t margin = margin_for(part->segment);
         discard_parked_pass(loader, entry);
-        entry->clip = (struct span){wanted.from - margin, wanted.to + margin};
+        entry->clip = outline_clip_for(&entry->outline, wanted);
         entry->need = NEED_TO_COUNT;
         set_entry_content(entry, CONTENT_AWAITS_CLIP);
         enqueue(loader, entry);

@@ -34,6 +34,7 @@ void pass_destroy(const struct loader *loader, struct pass *pass)
         sealed_release(*sealed);
     vector_free(&pass->segments);
     vector_free(&pass->sealing_warnings);
+    launch_lags_free(&pass->lags);
     stream_close(pass->stream);
     source_release(pass->source);
     free(pass->ring);
@@ -55,7 +56,7 @@ void pass_give_up(struct loader *loader, const struct pass *pass, atom reason, b
     loader_unlock(loader);
 }
 
-static struct sealed seal(const struct pass *pass, struct draft *draft, warning_list *warnings)
+static struct sealed seal(struct pass *pass, struct draft *draft, warning_list *warnings)
 {
     draft->has_spare_thread = pass->has_spare_thread;
     if (pass->format->describe)
@@ -76,7 +77,7 @@ static void seal_closed_drafts(struct pass *pass)
 }
 
 /* What is missing from a file that has not ended is no damage yet, so this gives no warnings. */
-static struct sealed seal_a_copy(const struct pass *pass)
+static struct sealed seal_a_copy(struct pass *pass)
 {
     struct draft copy;
     warning_list ignored = {0};
@@ -154,11 +155,19 @@ static void publish_with_notes(struct loader *loader, const struct pass *pass, s
 {
     const struct buffer *notes = &pass->reader->argument_notes;
     struct buffer *shared = &pass->entry->argument_notes;
+    /* A pass for a clip has thinned out steps, so it does not know the whole outline. */
+    bool has_outline = file.is_oversize && span_is_empty(pass->clip.kept);
+    struct outline outline = {0};
+    if (has_outline)
+        outline = outline_of(&file.segments, &pass->lags);
     loader_lock(loader);
+    if (has_outline)
+        SWAP(pass->entry->outline, outline);
     if (notes->length > shared->length && !is_gone(pass->entry))
         buffer_append(shared, notes->data + shared->length, notes->length - shared->length);
     publish(loader, pass->entry, file);
     loader_unlock(loader);
+    outline_free(&outline);
 }
 
 static void settle_status(struct run_file *file, const char *if_empty)
@@ -265,7 +274,8 @@ static void publish_for_good(struct loader *loader, struct pass *pass)
 {
     struct reader *reader = pass->reader;
     seal_closed_drafts(pass);
-    struct run_file file = file_so_far(pass, seal(pass, &reader->draft, &pass->sealing_warnings));
+    struct sealed last = seal(pass, &reader->draft, &pass->sealing_warnings);
+    struct run_file file = file_so_far(pass, last);
     if (pass->problem) {
         file.reason = pass->problem;
         warn(&file.warnings, NO_OFFSET, atom_text(pass->problem));

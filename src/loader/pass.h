@@ -8,6 +8,8 @@
  * A pass that has to stop early goes from READING straight to DRAINED. */
 #pragma once
 
+#include "outline.h"
+
 #include <proftop/formats/format.h>
 #include <proftop/io/source.h>
 #include <proftop/io/walk.h>
@@ -74,7 +76,7 @@ struct pass {
     struct source *source;
     struct stream *stream;
     const struct format *format;
-    struct span clip; /* in the file's own times; empty for the whole file */
+    struct clip clip;
 
     /* Guarded by the loader's lock. `purpose` changes only while the pass is parked. */
     enum pass_state state;
@@ -94,8 +96,9 @@ struct pass {
     sealed_list segments; /* sealed for good */
     warning_list sealing_warnings;
     uint64_t merged_bytes, previewed_bytes;
-    uint64_t outline_bytes; /* what the last thinning to an outline left */
-    int64_t cut;            /* all before this time is in `segments`; -TIME_LIMIT for no cut */
+    uint64_t outline_bytes;  /* what the last thinning to an outline left */
+    struct launch_lags lags; /* of all that was thinned */
+    int64_t cut;             /* all before this time is in `segments`; -TIME_LIMIT for no cut */
     int64_t cut_margin_ns, next_preview_ns;
     bool has_spare_thread; /* for sealing */
     atom problem;          /* of the stream, as of the last merge */
@@ -121,7 +124,6 @@ void pass_destroy(const struct loader *loader, struct pass *pass);
 /* oversize.c. Thins the draft if it has outgrown the limit for one file. */
 void keep_within_budget(const struct loader *loader, struct pass *pass);
 /* oversize.c. Seals as much of the draft as the pass keeps, and empties it. */
-struct sealed seal_within_budget(const struct pass *pass, struct draft *draft,
-                                 warning_list *warnings);
+struct sealed seal_within_budget(struct pass *pass, struct draft *draft, warning_list *warnings);
 /* oversize.c. Marks the file, with a warning, if the pass does not keep all of it. */
 void note_oversize(const struct pass *pass, struct run_file *file);

@@ -101,7 +101,7 @@ static struct pass *pass_create(const struct loader *loader, struct entry *entry
         .ring = allocate_zeroed(loader->ring_size, sizeof *pass->ring),
         /* A file server's clock may be off, so a file that appears later is fresh in any case. */
         .changed_ns = loader->has_loaded ? now : entry->found.modified_ns,
-        .keeping = span_is_empty(entry->clip) ? KEEP_ALL : KEEP_CLIP,
+        .keeping = span_is_empty(entry->clip.kept) ? KEEP_ALL : KEEP_CLIP,
         .cut = -TIME_LIMIT,
         .cut_margin_ns = entry->archive ? TIME_LIMIT : entry->cut_margin_ns,
     };

@@ -36,9 +36,10 @@ struct run_file {
     uint64_t size;
     enum file_status status;
     bool is_growing;
-    bool is_oversize; /* so that it has an extent and steps, and nothing else */
-    bool is_clipped;  /* to the surroundings of a window */
-    atom reason;      /* for partial and skipped files */
+    bool is_oversize;  /* so that it has an extent and steps, and nothing else */
+    bool is_clipped;   /* to the surroundings of a window */
+    struct span exact; /* of a clipped file, in its own times: where its figures are right */
+    atom reason;       /* for partial and skipped files */
     struct file_facts facts;
     sealed_list segments;
     warning_list warnings;
