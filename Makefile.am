@@ -15,10 +15,10 @@ proftop_LDADD = $(LDADD) $(NCURSES_LIBS)
 noinst_LIBRARIES = libproftop.a libfront.a
 
 libproftop_a_SOURCES = \
-	src/analysis/critical_path.c src/analysis/devices.c src/analysis/diff.c \
-	src/analysis/metric_figures.c src/analysis/metrics.c src/analysis/op_labels.c \
-	src/analysis/op_profile.c src/analysis/op_table.c src/analysis/ranks.c \
-	src/analysis/scalars.c src/analysis/search.c src/analysis/slices.c \
+	src/analysis/completeness.c src/analysis/critical_path.c src/analysis/devices.c \
+	src/analysis/diff.c src/analysis/metric_figures.c src/analysis/metrics.c \
+	src/analysis/op_labels.c src/analysis/op_profile.c src/analysis/op_table.c \
+	src/analysis/ranks.c src/analysis/scalars.c src/analysis/search.c src/analysis/slices.c \
 	src/analysis/step_table.c src/analysis/steps.c src/analysis/tracks.c src/analysis/window.c \
 	src/analysis/ranks/lateness.c src/analysis/ranks/matching.c src/analysis/ranks/matching.h \
 	src/analysis/ranks/offsets.c src/analysis/ranks/pipeline.c src/analysis/ranks/stragglers.c \
@@ -78,24 +78,28 @@ libproftop_a_SOURCES = \
 	src/model/causes/idle_causes.c src/model/causes/inquiry.c src/model/causes/inquiry.h \
 	src/model/causes/path_shares.c src/model/causes/path_stages.c \
 	src/model/causes/step_parts.c src/model/causes/step_parts.h src/model/causes/step_times.c \
-	src/session/export.c \
+	src/session/background_export.c src/session/experiment.c src/session/export.c \
+	src/session/internal.h src/session/session.c \
 	src/system/cgroup.c src/system/gpus.c src/system/host.c src/system/probes.h \
 	src/system/process_tree.c src/system/recorder.c src/system/sampler.c
 
 libfront_a_SOURCES = \
 	src/cli/commands.c src/cli/commands.h src/cli/demo.c src/cli/demo.h src/cli/diff_command.c \
-	src/cli/export_command.c src/cli/flag_doubts.c src/cli/headless.c src/cli/info_command.c \
-	src/cli/ops_command.c src/cli/options.c src/cli/options.h src/cli/record_command.c \
-	src/cli/report_command.c src/cli/scalars_command.c src/cli/stats_command.c \
-	src/cli/steps_command.c src/cli/suggest.c src/cli/suggest.h src/cli/table.c \
-	src/cli/table.h src/cli/write_exact.c src/cli/write_readable.c \
-	src/tui/sharing.c src/tui/sharing.h src/tui/time_view.c src/tui/time_view.h \
-	src/tui/viewer.c src/tui/viewer.h \
+	src/cli/export_command.c src/cli/flag_doubts.c src/cli/info_command.c \
+	src/cli/ops_command.c src/cli/options.c src/cli/options.h src/cli/output.c \
+	src/cli/question.c src/cli/record_command.c src/cli/report_command.c \
+	src/cli/scalars_command.c src/cli/stats_command.c src/cli/steps_command.c \
+	src/cli/suggest.c src/cli/suggest.h src/cli/table.c src/cli/table.h src/cli/write_exact.c \
+	src/cli/write_readable.c \
+	src/tui/screen.h src/tui/sharing.c src/tui/sharing.h src/tui/snapshots.c \
+	src/tui/snapshots.h src/tui/time_view.c src/tui/time_view.h src/tui/viewer.c \
+	src/tui/viewer.h \
 	src/tui/drawing/canvas.c src/tui/drawing/canvas.h src/tui/drawing/plot.c \
 	src/tui/drawing/plot.h src/tui/drawing/step_bar.c src/tui/drawing/step_bar.h \
 	src/tui/drawing/widgets.c src/tui/drawing/widgets.h \
-	src/tui/frame/frame.c src/tui/frame/help.c src/tui/frame/overlay.c src/tui/frame/overlay.h \
-	src/tui/frame/pickers.c src/tui/frame/prompt.c src/tui/frame/prompt.h \
+	src/tui/frame/frame.c src/tui/frame/frame.h src/tui/frame/help.c src/tui/frame/overlay.c \
+	src/tui/frame/overlay.h src/tui/frame/pickers.c src/tui/frame/prompt.c \
+	src/tui/frame/prompt.h \
 	src/tui/input/actions.c src/tui/input/actions.h src/tui/input/keys.c src/tui/input/keys.h \
 	src/tui/input/mouse.c src/tui/input/mouse.h \
 	src/tui/look/ascii.c src/tui/look/ascii.h src/tui/look/settings.c src/tui/look/settings.h \
@@ -103,14 +107,11 @@ libfront_a_SOURCES = \
 	src/tui/panes/axis.c src/tui/panes/axis.h src/tui/panes/insight.c src/tui/panes/insight.h \
 	src/tui/panes/key_metrics.c src/tui/panes/key_metrics.h src/tui/panes/minimap.c \
 	src/tui/panes/op_pane.c src/tui/panes/op_pane.h \
-	src/tui/screens/diff_screen.c src/tui/screens/diff_screen.h \
-	src/tui/screens/overview_screen.c src/tui/screens/overview_screen.h \
-	src/tui/screens/ranks_screen.c src/tui/screens/ranks_screen.h \
-	src/tui/screens/system_screen.c src/tui/screens/system_screen.h \
-	src/tui/screens/ops/flame.c src/tui/screens/ops/ops_screen.c \
-	src/tui/screens/ops/ops_screen.h \
+	src/tui/screens/diff_screen.c src/tui/screens/overview_screen.c \
+	src/tui/screens/ranks_screen.c src/tui/screens/system_screen.c \
+	src/tui/screens/ops/flame.c src/tui/screens/ops/flame.h src/tui/screens/ops/ops_screen.c \
 	src/tui/screens/scalars/chart.c src/tui/screens/scalars/scalars_screen.c \
-	src/tui/screens/scalars/scalars_screen.h \
+	src/tui/screens/scalars/scalars_state.h \
 	src/tui/screens/timeline/figures.c src/tui/screens/timeline/inspector.c \
 	src/tui/screens/timeline/lanes.c src/tui/screens/timeline/layout.c \
 	src/tui/screens/timeline/path_tour.c src/tui/screens/timeline/rows.c \
@@ -122,15 +123,16 @@ libfront_a_SOURCES = \
 	src/tui/terminal/tmux.c src/tui/terminal/tmux.h
 
 noinst_HEADERS = \
-	include/proftop/analysis/advice.h include/proftop/analysis/critical_path.h \
-	include/proftop/analysis/devices.h include/proftop/analysis/diff.h \
-	include/proftop/analysis/findings.h include/proftop/analysis/metrics.h \
-	include/proftop/analysis/op_labels.h include/proftop/analysis/op_profile.h \
-	include/proftop/analysis/op_table.h include/proftop/analysis/ranks.h \
-	include/proftop/analysis/scalars.h include/proftop/analysis/search.h \
-	include/proftop/analysis/slices.h include/proftop/analysis/step_table.h \
-	include/proftop/analysis/steps.h include/proftop/analysis/stragglers.h \
-	include/proftop/analysis/tracks.h include/proftop/analysis/window.h \
+	include/proftop/analysis/advice.h include/proftop/analysis/completeness.h \
+	include/proftop/analysis/critical_path.h include/proftop/analysis/devices.h \
+	include/proftop/analysis/diff.h include/proftop/analysis/findings.h \
+	include/proftop/analysis/metrics.h include/proftop/analysis/op_labels.h \
+	include/proftop/analysis/op_profile.h include/proftop/analysis/op_table.h \
+	include/proftop/analysis/ranks.h include/proftop/analysis/scalars.h \
+	include/proftop/analysis/search.h include/proftop/analysis/slices.h \
+	include/proftop/analysis/step_table.h include/proftop/analysis/steps.h \
+	include/proftop/analysis/stragglers.h include/proftop/analysis/tracks.h \
+	include/proftop/analysis/window.h \
 	include/proftop/base/atom.h include/proftop/base/buffer.h include/proftop/base/cpp_name.h \
 	include/proftop/base/crc32c.h include/proftop/base/decimal.h include/proftop/base/error.h \
 	include/proftop/base/hash.h include/proftop/base/instant.h include/proftop/base/limits.h \
@@ -152,7 +154,8 @@ noinst_HEADERS = \
 	include/proftop/model/segment.h include/proftop/model/step.h \
 	include/proftop/model/tensor.h include/proftop/model/track.h \
 	include/proftop/model/warnings.h \
-	include/proftop/session/export.h \
+	include/proftop/session/background_export.h include/proftop/session/experiment.h \
+	include/proftop/session/export.h include/proftop/session/session.h \
 	include/proftop/system/recorder.h include/proftop/system/sampler.h
 
 # The themes, the licences and the demo run are compiled in. The default theme is first.
@@ -211,9 +214,9 @@ tests_unit_tests_SOURCES = \
 	tests/unit/loader_test.c tests/unit/metrics_test.c tests/unit/mouse_test.c \
 	tests/unit/oversize_test.c tests/unit/path_tour_test.c tests/unit/producers_test.c \
 	tests/unit/pytorch_test.c tests/unit/ranks_test.c tests/unit/sampler_test.c \
-	tests/unit/scanner_test.c tests/unit/screens_test.c tests/unit/settings_test.c \
-	tests/unit/steps_test.c tests/unit/tensorboard_test.c tests/unit/timeline_test.c \
-	tests/unit/window_test.c tests/unit/xplane_test.c
+	tests/unit/scanner_test.c tests/unit/screens_test.c tests/unit/session_test.c \
+	tests/unit/settings_test.c tests/unit/steps_test.c tests/unit/tensorboard_test.c \
+	tests/unit/timeline_test.c tests/unit/window_test.c tests/unit/xplane_test.c
 
 tests_scanners_CFLAGS = $(COMMON_CFLAGS)
 tests_scanners_SOURCES = tests/scanners.c tests/support/random_trace.c

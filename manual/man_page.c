@@ -1,6 +1,6 @@
 #include "generate.h"
 
-#include "../src/tui/viewer.h"
+#include "../src/tui/screen.h"
 
 #include <proftop/base/text.h>
 

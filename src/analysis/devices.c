@@ -19,6 +19,11 @@ struct device_use device_use_in(const struct run *run, struct device device, str
 void device_use_by_column(const struct run *run, struct device device, struct span view, int count,
                           struct device_use *columns)
 {
+    struct completeness completeness =
+        completeness_of_worker(run, device.worker, view, FROM_SUMMARIES);
+    for (int column = 0; column < count && !is_complete(completeness); column++)
+        columns[column].completeness =
+            completeness_of_both(columns[column].completeness, completeness);
     vector_each (part, &run->parts) {
         const struct activity *activity = part_activity(part, device);
         if (!activity || !span_overlaps(view, part_recorded(part)))
@@ -33,6 +38,7 @@ void device_use_by_column(const struct run *run, struct device device, struct sp
 
 void device_use_add(struct device_use *sum, const struct device_use *more)
 {
+    sum->completeness = completeness_of_both(sum->completeness, more->completeness);
     sum->recorded_ns = add_durations(sum->recorded_ns, more->recorded_ns);
     sum->time.busy_ns = add_durations(sum->time.busy_ns, more->time.busy_ns);
     sum->time.overlap_ns = add_durations(sum->time.overlap_ns, more->time.overlap_ns);

@@ -22,8 +22,8 @@ static bool changed_more(const struct op_change *a, const struct op_change *b, c
 
 DEFINE_SORT(sort_changes, struct op_change, changed_more)
 
-static void add_ops(struct diff *diff, struct map *index, const struct run *run, struct scope scope,
-                    int which, double step_count)
+static struct completeness add_ops(struct diff *diff, struct map *index, const struct run *run,
+                                   struct scope scope, int which, double step_count)
 {
     struct op_labels labels = op_labels_of(run);
     struct op_table table = op_table_of(run, &(struct op_query){scope, .labels = &labels});
@@ -35,8 +35,10 @@ static void add_ops(struct diff *diff, struct map *index, const struct run *run,
             (int64_t)fmin((double)op_row_value(row, COLUMN_SELF) / step_count, TIME_LIMIT);
         change->count[which] = row->sums.count;
     }
+    struct completeness completeness = table.completeness;
     op_table_free(&table);
     op_labels_free(&labels);
+    return completeness;
 }
 
 /* Or one label would be both new and vanished, as when a loader gains workers. */
@@ -173,8 +175,12 @@ struct diff diff_of(const struct run *const runs[2], const struct scope scopes[2
     bool are_alike = marked[BEFORE] == marked[AFTER];
     for (int which = BEFORE; which <= AFTER; which++) {
         diff.steps[which] = summarise_steps(&tables[which], NO_INDEX);
-        add_ops(&diff, &index, runs[which], scopes[which], which,
-                diff.has_steps ? steps_inside(&tables[which], scopes[which].window) : 1);
+        double step_count = diff.has_steps ? steps_inside(&tables[which], scopes[which].window) : 1;
+        struct completeness of_ops =
+            add_ops(&diff, &index, runs[which], scopes[which], which, step_count);
+        struct completeness of_side = completeness_of_both(of_ops, tables[which].completeness);
+        diff.completeness.dropped_files += of_side.dropped_files;
+        diff.completeness.oversize_files += of_side.oversize_files;
         step_table_free(&tables[which]);
     }
     map_free(&index);

@@ -50,10 +50,23 @@ static void spread_part(struct spreading *self, const struct part *part, struct 
     }
 }
 
+static void fill_bins(struct spreading *self)
+{
+    struct op_spread *spread = &self->spread;
+    double low = log((double)spread->min_ns + 1);
+    double range = log((double)spread->max_ns + 1) - low;
+    vector_each (length, &self->lengths) {
+        double share = range > 0 ? (log((double)*length + 1) - low) / range : 0;
+        spread->bins[(size_t)CLAMP(share * HISTOGRAM_BINS, 0, HISTOGRAM_BINS - 1)]++;
+    }
+}
+
 struct op_spread op_spread_of(const struct run *run, struct scope scope,
                               const struct op_choice *choice)
 {
-    struct spreading self = {.spread.min_ns = INT64_MAX};
+    struct spreading self = {
+        .spread = {.min_ns = INT64_MAX,
+                   .completeness = completeness_of_choice(run, scope, choice)}};
     struct op_spread *spread = &self.spread;
     vector_each (part, &run->parts) {
         bool *wanted =
@@ -67,14 +80,11 @@ struct op_spread op_spread_of(const struct run *run, struct scope scope,
         spread->min_ns = MIN(spread->min_ns, *length);
         spread->max_ns = MAX(spread->max_ns, *length);
     }
-    size_t count = spread->count = self.lengths.count;
-    double low = log((double)spread->min_ns + 1), range = log((double)spread->max_ns + 1) - low;
-    vector_each (length, &self.lengths)
-        spread->bins[range > 0
-                         ? (size_t)CLAMP((log((double)*length + 1) - low) / range * HISTOGRAM_BINS,
-                                         0, HISTOGRAM_BINS - 1)
-                         : 0]++;
-    if (count) {
+    size_t count = self.lengths.count;
+    spread->count = count;
+    fill_bins(&self);
+    /* A percentile of some of the captures says nothing of that of all. */
+    if (count && is_complete(spread->completeness)) {
         spread->p50_ns = select_nth(self.lengths.items, count, (count * 50 - 1) / 100);
         spread->p90_ns = select_nth(self.lengths.items, count, (count * 90 - 1) / 100);
         spread->p99_ns = select_nth(self.lengths.items, count, (count * 99 - 1) / 100);
@@ -85,7 +95,7 @@ struct op_spread op_spread_of(const struct run *run, struct scope scope,
     return *spread;
 }
 
-static void add_stacks(flame_graph *graph, struct map *index, const struct part *part,
+static void add_stacks(struct flame_graph *graph, struct map *index, const struct part *part,
                        struct span window, enum side side)
 {
     const struct detail *detail = part->detail;
@@ -98,15 +108,15 @@ static void add_stacks(flame_graph *graph, struct map *index, const struct part 
                 detail->parent[slice] == NO_INDEX ? 0 : node_of[detail->parent[slice]];
             if (op->side != side || detail->where[slice] & WHERE_MERGED)
                 continue;
-            uint32_t depth = graph->items[parent].depth + 1;
+            uint32_t depth = graph->nodes.items[parent].depth + 1;
             struct flame_node *node =
-                keyed_item(graph, index, ((struct map_key){parent, op->row_label, 0}),
+                keyed_item(&graph->nodes, index, ((struct map_key){parent, op->row_label, 0}),
                            (struct flame_node){op->row_label, op->role, parent, depth});
             int64_t inside = span_length(span_clip(slice_share_of_parent(detail, slice), window));
             node->total_ns += inside;
             node->count++;
-            node_of[slice] = (uint32_t)(node - graph->items);
-            graph->items[0].total_ns += parent ? 0 : inside;
+            node_of[slice] = (uint32_t)(node - graph->nodes.items);
+            graph->nodes.items[0].total_ns += parent ? 0 : inside;
         }
     }
     free(node_of);
@@ -121,25 +131,25 @@ static bool lies_before(const uint32_t *a, const uint32_t *b, const void *contex
 
 DEFINE_SORT(sort_nodes, uint32_t, lies_before)
 
-flame_graph flame_graph_of(const struct run *run, struct scope scope, enum side side)
+struct flame_graph flame_graph_of(const struct run *run, struct scope scope, enum side side)
 {
-    flame_graph graph = {0};
+    struct flame_graph graph = {.completeness = completeness_of(run, scope, FROM_ALL_SLICES)};
     struct map index = {0};
-    vector_push(&graph, (struct flame_node){atom_from("all threads"), ROLE_STEP});
+    vector_push(&graph.nodes, (struct flame_node){atom_from("all threads"), ROLE_STEP});
     vector_each (part, &run->parts)
         if (part->detail && scope_has_part(scope, part))
             add_stacks(&graph, &index, part,
                        part_local(part, span_clip(scope.window, part_extent(part))), side);
     map_free(&index);
 
-    uint32_t *order = allocate(graph.count, sizeof *order);
-    int64_t *used_ns = allocate_zeroed(graph.count, sizeof *used_ns);
-    for (uint32_t i = 0; i < graph.count; i++)
+    uint32_t *order = allocate(graph.nodes.count, sizeof *order);
+    int64_t *used_ns = allocate_zeroed(graph.nodes.count, sizeof *used_ns);
+    for (uint32_t i = 0; i < graph.nodes.count; i++)
         order[i] = i;
-    sort_nodes(order, graph.count, graph.items);
-    for (size_t i = 1; i < graph.count; i++) {
-        struct flame_node *node = &graph.items[order[i]];
-        node->start_ns = graph.items[node->parent].start_ns + used_ns[node->parent];
+    sort_nodes(order, graph.nodes.count, graph.nodes.items);
+    for (size_t i = 1; i < graph.nodes.count; i++) {
+        struct flame_node *node = &graph.nodes.items[order[i]];
+        node->start_ns = graph.nodes.items[node->parent].start_ns + used_ns[node->parent];
         used_ns[node->parent] += node->total_ns;
     }
     free(order);

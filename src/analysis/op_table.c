@@ -31,6 +31,13 @@ bool op_is_in_row(const struct op *op, const struct op_row *row, enum grouping g
     return own.side == row->side && own.name == row->name && own.shape == row->shape;
 }
 
+static atom label_for(const struct op_query *query, const struct op *op, const struct op_row *row)
+{
+    if (query->grouping == BY_CATEGORY)
+        return row->name;
+    return query->labels ? op_label(query->labels, op) : op->row_label;
+}
+
 static void add_op(struct op_table *table, struct map *rows, const struct op_query *query,
                    const struct op *op, const struct op_sums *sums)
 {
@@ -38,9 +45,7 @@ static void add_op(struct op_table *table, struct map *rows, const struct op_que
     struct op_row *known =
         keyed_item(&table->rows, rows, ((struct map_key){row.side, row.name, row.shape}), row);
     if (!known->label)
-        known->label = query->grouping == BY_CATEGORY ? row.name
-                       : query->labels                ? op_label(query->labels, op)
-                                                      : op->row_label;
+        known->label = label_for(query, op, &row);
     op_sums_add(&known->sums, sums);
     if (op_has(op, HAS_NO_SELF_TIME))
         known->sums.children_ns =
@@ -70,12 +75,9 @@ static void add_part(struct op_table *table, struct map *rows, const struct op_q
 {
     const op_list *ops = &part->segment->ops;
     struct op_sums *cut = NULL;
-    table->left_out += part->segment->is_stub;
     if (!span_covers(query->scope.window, part_extent(part))) {
-        if (!part->detail) {
-            table->incomplete = true;
+        if (!part->detail)
             return;
-        }
         cut = allocate_zeroed(ops->count, sizeof *cut);
         struct span window = part_local(part, span_clip(query->scope.window, part_extent(part)));
         op_index_sum(part->detail, window, cut);
@@ -98,7 +100,7 @@ static void add_part(struct op_table *table, struct map *rows, const struct op_q
 
 struct op_table op_table_of(const struct run *run, const struct op_query *query)
 {
-    struct op_table table = {0};
+    struct op_table table = {.completeness = completeness_of(run, query->scope, FROM_CUT_SLICES)};
     struct map rows = {0};
     vector_each (part, &run->parts)
         if (scope_has_part(query->scope, part))

@@ -23,15 +23,34 @@ bool *ops_chosen_in(const struct part *part, const struct op_choice *choice)
     return NULL;
 }
 
-uint64_t count_chosen(const struct run *run, const bool *workers, const struct op_choice *choice)
+static uint64_t count_chosen_in(const struct part *part, const struct op_choice *choice)
 {
+    const struct segment *segment = part->segment;
     uint64_t count = 0;
-    vector_each (part, &run->parts)
-        for (size_t op = 0; (!workers || workers[part->worker]) && op < part->segment->ops.count;
-             op++)
-            if (op_is_chosen(choice, &part->segment->ops.items[op]))
-                count += (uint64_t)part->segment->totals[op].count;
+    for (size_t op = 0; op < segment->ops.count; op++)
+        if (op_is_chosen(choice, &segment->ops.items[op]))
+            count += (uint64_t)segment->totals[op].count;
     return count;
+}
+
+struct completeness completeness_of_choice(const struct run *run, struct scope scope,
+                                           const struct op_choice *choice)
+{
+    vector_each (part, &run->parts)
+        if (!part->detail && scope_has_part(scope, part) && count_chosen_in(part, choice))
+            return completeness_of(run, scope, FROM_ALL_SLICES);
+    return completeness_of(run, scope, FROM_SUMMARIES);
+}
+
+struct search_count count_chosen(const struct run *run, const bool *workers,
+                                 const struct op_choice *choice)
+{
+    struct scope scope = {run->extent, workers};
+    struct search_count result = {0, completeness_of(run, scope, FROM_SUMMARIES)};
+    vector_each (part, &run->parts)
+        if (scope_has_worker(scope, part->worker))
+            result.count += count_chosen_in(part, choice);
+    return result;
 }
 
 /* Slices that start together are ordered by part, then by index. */
@@ -40,9 +59,9 @@ static struct slice_position position_in(const struct part *part, struct slice_r
 {
     bool all_come_later = from.part ? part > from.part : direction > 0;
     int64_t local = CLAMP(time - part->offset, 1 - TIME_LIMIT, TIME_LIMIT - 1);
-    return (struct slice_position){local, part == from.part ? from.slice
-                                          : all_come_later  ? -1
-                                                            : INT64_MAX};
+    if (part == from.part)
+        return (struct slice_position){local, from.slice};
+    return (struct slice_position){local, all_come_later ? -1 : INT64_MAX};
 }
 
 struct slice_ref search_next(const struct run *run, const bool *workers,
@@ -76,8 +95,8 @@ struct slice_ref search_next(const struct run *run, const bool *workers,
     return best;
 }
 
-struct slice_ref search_longest(const struct run *run, struct scope scope,
-                                const struct op_choice *choice)
+struct search_result search_longest(const struct run *run, struct scope scope,
+                                    const struct op_choice *choice)
 {
     struct slice_ref best = NO_SLICE;
     vector_each (part, &run->parts) {
@@ -92,5 +111,5 @@ struct slice_ref search_longest(const struct run *run, struct scope scope,
             best = found;
         free(wanted);
     }
-    return best;
+    return (struct search_result){best, completeness_of_choice(run, scope, choice)};
 }

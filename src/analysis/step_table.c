@@ -98,7 +98,7 @@ static void add_window(struct step_table *table, const struct run *run, const st
         return;
     bool is_whole = span_covers(window, part_recorded(part));
     if (segment->is_stub || ((!is_whole || segment->steps.count) && !part->detail)) {
-        table->incomplete = true;
+        table->completeness.dropped_files++;
         return;
     }
     if (!is_whole || segment->steps.count) {
@@ -117,7 +117,8 @@ static void add_window(struct step_table *table, const struct run *run, const st
 
 static struct step_table table_of_window(const struct run *run, struct scope scope)
 {
-    struct step_table table = {.kind = ROWS_OF_CAPTURES};
+    struct step_table table = {.kind = ROWS_OF_CAPTURES,
+                               .completeness = completeness_of(run, scope, FROM_STEPS)};
     vector_each (part, &run->parts)
         if (scope_has_worker(scope, part->worker) && !run->files.items[part->file].is_oversize)
             add_window(&table, run, part, scope.window);
@@ -191,7 +192,8 @@ static void mark_long_steps(struct step_row *rows, size_t count)
 
 struct step_table step_table_of(const struct run *run, struct scope scope)
 {
-    struct step_table table = {.kind = ROWS_OF_STEPS};
+    struct step_table table = {.kind = ROWS_OF_STEPS,
+                               .completeness = completeness_of(run, scope, FROM_STEPS)};
     bool has_markers = false;
     vector_each (part, &run->parts) {
         if (!scope_has_worker(scope, part->worker))
@@ -223,7 +225,7 @@ struct step_table step_table_of(const struct run *run, struct scope scope)
 struct step_table judged_steps(const struct run *run, struct scope scope,
                                const struct step_table *all)
 {
-    struct step_table table = {.kind = all->kind, .incomplete = all->incomplete};
+    struct step_table table = {.kind = all->kind, .completeness = all->completeness};
     int64_t whole_steps_ns = 0, cut_steps_ns = 0;
     vector_each (row, &all->rows) {
         struct span span = row->step.span;

@@ -2,6 +2,7 @@
 
 #include <proftop/base/units.h>
 
+#include <assert.h>
 #include <string.h>
 
 const struct command *const commands[] = {
@@ -16,9 +17,37 @@ const struct command *find_command(const char *name)
     return *command;
 }
 
+int run_command(const struct command *command, const struct options *options, FILE *out,
+                FILE *errors)
+{
+    assert(!command->run != !command->answer);
+    if (command->run)
+        return command->run(options, out, errors);
+    struct session *session = session_create(options->loading.max_memory, 1);
+    struct question question;
+    int status = open_question(session, command, options, &question, errors);
+    if (status == EXIT_DONE) {
+        struct document document = {.window = question.scope.window};
+        vector_copy(&document.warnings, &question.run->warnings);
+        struct completeness completeness = command->answer(&question, &document);
+        status = write_document(&document, completeness, options, out, errors);
+        document_free(&document);
+    }
+    session_destroy(session);
+    return status;
+}
+
 bool is_for_people(const struct options *options)
 {
     return options->format == AS_TEXT || options->format == AS_MARKDOWN;
+}
+
+size_t most_rows(const struct options *options, size_t usual_in_text)
+{
+    if (options->top > 0)
+        return (size_t)options->top;
+    bool was_not_given = options->top < 0;
+    return was_not_given && options->format == AS_TEXT ? usual_in_text : SIZE_MAX;
 }
 
 struct cell step_part_cell(enum step_part part)

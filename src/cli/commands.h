@@ -4,9 +4,12 @@
 #include "options.h"
 
 #include <proftop/analysis/advice.h>
+#include <proftop/session/session.h>
 
+/* A loaded run, and what the flags choose of it. Valid as long as its session. */
 struct question {
     const struct options *options;
+    struct loader *loader;
     const struct run *run;
     struct scope scope;
 };
@@ -14,11 +17,11 @@ struct question {
 struct command {
     const char *name, *summary, *examples;
     const char *operands; /* NULL for [PATH...] */
+    enum basis basis;     /* what has to be in memory for it */
+    /* A command has one of these two. This one fills in the document, and says what it lacks. */
+    struct completeness (*answer)(const struct question *question, struct document *document);
     /* For a command that does more than answer about one run. Returns the exit status. */
     int (*run)(const struct options *options, FILE *out, FILE *errors);
-    bool counts_slices; /* so a window needs the slices at its edges in memory */
-    bool copies_slices; /* so all of the window's are needed */
-    void (*answer)(const struct question *question, struct document *document);
 };
 
 extern const struct command info_command, ops_command, stats_command, scalars_command,
@@ -27,30 +30,45 @@ extern const struct command info_command, ops_command, stats_command, scalars_co
 /* Ends with NULL. */
 extern const struct command *const commands[];
 
+/* commands.c */
+
+/* NULL if there is none. */
 const struct command *find_command(const char *name);
-bool is_for_people(const struct options *options);
-struct cell step_part_cell(enum step_part part);
-void add_window_fact(const struct question *question, struct document *document);
-
-/* A loaded run, and the part of it that the flags choose. */
-struct session {
-    struct loader *loader;
-    struct run *run;
-    bool *workers;
-    struct scope scope;
-};
-
-/* These print what goes wrong, and return the exit status. */
-int session_open(struct session *session, const struct command *command,
-                 const struct options *options, FILE *errors);
-/* `which` is 0 for the run before, and 1 for the one after. */
-int open_diff_side(const struct options *options, int which, struct session *session, FILE *errors);
-int write_document(const struct document *document, const struct options *options, FILE *out,
-                   FILE *errors);
-void session_close(struct session *session);
-void warn_of_flags_that_cannot_apply(struct run *run, const struct options *options);
-void print_warnings(const warning_list *warnings, size_t most, FILE *errors);
-
-/* Loads, answers and writes to `out`. */
+/* Loads, answers and writes to `out`. Returns the exit status. */
 int run_command(const struct command *command, const struct options *options, FILE *out,
                 FILE *errors);
+/* Whether the output is text or Markdown. */
+bool is_for_people(const struct options *options);
+/* How many rows --top asks for. Without it, only text is cut, to `usual_in_text`. */
+size_t most_rows(const struct options *options, size_t usual_in_text);
+struct cell step_part_cell(enum step_part part);
+/* Adds the line that tells people which window the figures are of. */
+void add_window_fact(const struct question *question, struct document *document);
+
+/* question.c */
+
+/* Loads the options' paths as one more experiment of the session, with all that the command needs
+ * of the chosen ranks and window. It prints warnings and what goes wrong, and returns the exit
+ * status. `question` is filled in only if that is EXIT_DONE. */
+int open_question(struct session *session, const struct command *command,
+                  const struct options *options, struct question *question, FILE *errors);
+
+/* diff_command.c */
+
+/* The same for one of diff's two paths. `which` is BEFORE or AFTER. */
+int open_diff_side(struct session *session, const struct options *options, int which,
+                   struct question *question, FILE *errors);
+
+/* flag_doubts.c */
+
+/* Adds to the run's warnings. */
+void warn_of_flags_that_cannot_apply(struct run *run, const struct options *options);
+
+/* output.c */
+
+/* Prints the first `most`, and counts the rest. */
+void print_warnings(const warning_list *warnings, size_t most, FILE *errors);
+/* Says in the document whether it is complete, with a warning if not, and writes it in the chosen
+ * format. Returns the exit status. */
+int write_document(struct document *document, struct completeness completeness,
+                   const struct options *options, FILE *out, FILE *errors);

@@ -2,6 +2,8 @@
 
 #include <proftop/analysis/diff.h>
 
+#include <assert.h>
+
 enum { DEFAULT_TEXT_ROWS = 20 };
 
 static const struct column step_columns[] = {{"before_ns", NULL, false}, {"after_ns", NULL, false}};
@@ -24,14 +26,6 @@ static const struct column op_columns[] = {
 static struct cell change_cell(int64_t before_ns, int64_t after_ns)
 {
     return number_cell(0, format_change(before_ns, after_ns).text);
-}
-
-static size_t most_rows(const struct options *options)
-{
-    if (options->top > 0)
-        return (size_t)options->top;
-    bool was_not_given = options->top < 0;
-    return was_not_given && options->format == AS_TEXT ? DEFAULT_TEXT_ROWS : SIZE_MAX;
 }
 
 static struct cell status_cell(const struct op_change *op)
@@ -62,7 +56,8 @@ static void add_ops(const struct options *options, const struct diff *diff,
 {
     struct table *table = document_add_table(document, "ops", op_columns, COUNT_OF(op_columns));
     vector_each (op, &diff->ops)
-        if (table_row_count(table) < most_rows(options) && op_change_matches(op, options->filter))
+        if (table_row_count(table) < most_rows(options, DEFAULT_TEXT_ROWS) &&
+            op_change_matches(op, options->filter))
             add_op(table, op);
     table->note = atom_from(diff->has_steps ? "Times are per step; calls are of the whole run."
                                             : "Times and calls are of the whole run.");
@@ -94,17 +89,18 @@ static void describe(const struct options *options, const struct diff *diff,
                    diff->has_steps ? duration_cell(diff->steps[AFTER].median_ns) : unknown_cell()});
 }
 
-static int compare(const struct options *options, const struct session sides[2], FILE *out,
+static int compare(const struct options *options, const struct question sides[2], FILE *out,
                    FILE *errors)
 {
     struct diff diff = diff_of((const struct run *const[]){sides[BEFORE].run, sides[AFTER].run},
                                (struct scope[]){sides[BEFORE].scope, sides[AFTER].scope});
     print_warnings(&diff.warnings, SIZE_MAX, errors);
+    struct document document = {.window = sides[AFTER].scope.window};
+    vector_copy(&document.warnings, &diff.warnings);
     for (int which = BEFORE; which <= AFTER; which++)
-        warnings_add_all(&diff.warnings, &sides[which].run->warnings);
-    struct document document = {sides[AFTER].scope.window, &diff.warnings};
+        warnings_add_all(&document.warnings, &sides[which].run->warnings);
     describe(options, &diff, &document);
-    int status = write_document(&document, options, out, errors);
+    int status = write_document(&document, diff.completeness, options, out, errors);
     if (!status && options->has_limit && !diff.is_comparable) {
         fprintf(errors, "proftop: --fail-above cannot judge. %s\n", atom_text(diff.verdict));
         status = EXIT_FAILED;
@@ -118,22 +114,28 @@ static int compare(const struct options *options, const struct session sides[2],
     return status;
 }
 
-int open_diff_side(const struct options *options, int which, struct session *session, FILE *errors)
+int open_diff_side(struct session *session, const struct options *options, int which,
+                   struct question *question, FILE *errors)
 {
+    assert(options->paths.count == 2);
     struct options own = *options;
     own.loading.paths = &options->paths.items[which];
     own.loading.path_count = 1;
-    return session_open(session, &diff_command, &own, errors);
+    int status = open_question(session, &diff_command, &own, question, errors);
+    question->options = options;
+    return status;
 }
 
 static int run(const struct options *options, FILE *out, FILE *errors)
 {
-    struct session sides[2] = {0};
-    int status = open_diff_side(options, BEFORE, &sides[BEFORE], errors);
-    status = status ? status : open_diff_side(options, AFTER, &sides[AFTER], errors);
-    status = status ? status : compare(options, sides, out, errors);
-    session_close(&sides[BEFORE]);
-    session_close(&sides[AFTER]);
+    struct question sides[2];
+    struct session *session = session_create(options->loading.max_memory, COUNT_OF(sides));
+    int status = open_diff_side(session, options, BEFORE, &sides[BEFORE], errors);
+    if (status == EXIT_DONE)
+        status = open_diff_side(session, options, AFTER, &sides[AFTER], errors);
+    if (status == EXIT_DONE)
+        status = compare(options, sides, out, errors);
+    session_destroy(session);
     return status;
 }
 
@@ -143,6 +145,6 @@ const struct command diff_command = {
     .summary = "what changed",
     .examples = "  proftop diff runs/baseline runs/more_workers\n"
                 "  proftop diff main.json.gz branch.json.gz --fail-above 5%\n",
-    .counts_slices = true,
+    .basis = FROM_CUT_SLICES,
     .run = run,
 };

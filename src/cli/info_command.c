@@ -56,7 +56,7 @@ static void add_contents(const struct run *run, struct document *document)
     vector_free(&steps);
 }
 
-static void answer(const struct question *question, struct document *document)
+static struct completeness answer(const struct question *question, struct document *document)
 {
     const struct run *run = question->run;
     struct phrase start =
@@ -78,6 +78,7 @@ static void answer(const struct question *question, struct document *document)
         if (chosen)
             add_file(table, file);
     }
+    return completeness_of(run, (struct scope){run->extent, NULL}, FROM_STEPS);
 }
 
 const struct command info_command = {

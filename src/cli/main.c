@@ -1,6 +1,7 @@
 #include "../tui/tui.h"
 #include "commands.h"
 
+#include <proftop/analysis/diff.h>
 #include <proftop/base/text.h>
 
 #include <unistd.h>
@@ -12,6 +13,28 @@ static int print_licences(void)
     for (const struct embedded_file *notice = embedded_notices; notice->name; notice++)
         printf("== %s ==\n\n%.*s\n", notice->name, (int)notice->size, (const char *)notice->bytes);
     return EXIT_DONE;
+}
+
+/* With `compares`, the first path is the run before, and the viewer opens on the second. */
+static _Noreturn void view(const struct options *options, bool compares, bool has_utf8)
+{
+    struct viewer_options viewing = {.loading = options->loading,
+                                     .window = options->window,
+                                     .aligns_clocks = options->aligns_clocks,
+                                     .ranks = options->ranks.items,
+                                     .rank_count = options->ranks.count};
+    viewing.loading.follows = !options->stays_put;
+    if (compares) {
+        struct question before;
+        viewing.session = session_create(options->loading.max_memory, 2);
+        if (open_diff_side(viewing.session, options, BEFORE, &before, stderr) != EXIT_DONE)
+            exit(EXIT_FAILED);
+        viewing.baseline = before.run;
+        viewing.loading.paths = &options->paths.items[AFTER];
+        viewing.loading.path_count = 1;
+    }
+    struct settings settings = settings_load(options->look, has_utf8);
+    exit(tui_run(&viewing, &settings));
 }
 
 static int dispatch(const struct options *options, bool has_utf8)
@@ -33,20 +56,7 @@ static int dispatch(const struct options *options, bool has_utf8)
         return run_command(options->command, options, stdout, stderr);
     if (!is_for_screen)
         return run_command(&report_command, options, stdout, stderr);
-    struct viewer_options viewing = {.loading = options->loading,
-                                     .window = options->window,
-                                     .ranks = options->ranks.items,
-                                     .rank_count = options->ranks.count};
-    struct session before = {0};
-    if (compares && open_diff_side(options, 0, &before, stderr) != EXIT_DONE)
-        exit(EXIT_FAILED);
-    viewing.baseline = before.run;
-    viewing.loading.paths += compares;
-    viewing.loading.path_count -= compares;
-    viewing.aligns_clocks = options->aligns_clocks;
-    viewing.loading.follows = !options->stays_put;
-    struct settings settings = settings_load(options->look, has_utf8);
-    exit(tui_run(&viewing, &settings));
+    view(options, compares, has_utf8);
 }
 
 int main(int argc, char **argv)

@@ -59,8 +59,9 @@ static void add_row(const struct question *question, struct table *table,
                          });
 }
 
-static void add_op_table(const struct question *question, struct document *document)
+static struct completeness answer(const struct question *question, struct document *document)
 {
+    add_window_fact(question, document);
     const struct options *options = question->options;
     struct op_labels labels = op_labels_of(question->run);
     struct op_table ops =
@@ -68,11 +69,7 @@ static void add_op_table(const struct question *question, struct document *docum
                                                       options->filter, &labels});
     op_table_sort(&ops, options->sort, false);
 
-    size_t count = ops.rows.count;
-    if (options->top > 0)
-        count = MIN(count, (size_t)options->top);
-    else if (options->top < 0 && options->format == AS_TEXT)
-        count = MIN(count, (size_t)DEFAULT_TEXT_ROWS);
+    size_t count = MIN(ops.rows.count, most_rows(options, DEFAULT_TEXT_ROWS));
     struct table *table = document_add_table(document, "ops", columns, COUNT_OF(columns));
     for (size_t i = 0; i < count; i++)
         add_row(question, table, &ops, &ops.rows.items[i]);
@@ -82,14 +79,10 @@ static void add_op_table(const struct question *question, struct document *docum
     else if (count < ops.rows.count && options->top < 0)
         table->note =
             atom_printf("%zu of %zu rows; proftop ops --top 0 shows all.", count, ops.rows.count);
+    struct completeness completeness = ops.completeness;
     op_table_free(&ops);
     op_labels_free(&labels);
-}
-
-static void answer(const struct question *question, struct document *document)
-{
-    add_window_fact(question, document);
-    add_op_table(question, document);
+    return completeness;
 }
 
 const struct command ops_command = {
@@ -98,6 +91,6 @@ const struct command ops_command = {
     .examples = "  proftop ops runs/resnet50 --window step:8\n"
                 "  proftop ops runs/resnet50 --filter conv --by shape --sort device\n"
                 "  proftop ops trace.json.gz --format csv > ops.csv\n",
-    .counts_slices = true,
+    .basis = FROM_CUT_SLICES,
     .answer = answer,
 };

@@ -19,12 +19,11 @@ static bool choose(const char *value, const char *const *names, int count, int *
                    struct error *error)
 {
     struct buffer choices = {0};
-    for (*chosen = 0; *chosen < count && strcasecmp(value, names[*chosen]) != 0; ++*chosen)
-        buffer_printf(&choices, "%s%s",
-                      !*chosen              ? ""
-                      : *chosen + 1 < count ? ", "
-                                            : " or ",
-                      names[*chosen]);
+    for (*chosen = 0; *chosen < count && strcasecmp(value, names[*chosen]) != 0; ++*chosen) {
+        if (*chosen > 0)
+            buffer_add(&choices, *chosen + 1 < count ? ", " : " or ");
+        buffer_add(&choices, names[*chosen]);
+    }
     bool found = *chosen < count || fail(error, "takes %s", choices.data);
     buffer_free(&choices);
     return found;

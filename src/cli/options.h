@@ -35,8 +35,10 @@ struct options {
     bool wants_help, wants_version;
 };
 
+/* The options point into `argv`. Free them even after a failure. */
 bool options_parse(int argc, char **argv, struct options *options, struct error *error);
 void options_free(struct options *options);
+/* `command` is NULL for the viewer. */
 void print_help(FILE *out, const struct command *command);
 
 struct flag_facts {

@@ -32,9 +32,9 @@ static const struct column rank_columns[] = {
     {"clock_offset_ns", "Clock offset", true},
 };
 
-static struct cell share_cell(int64_t part, int64_t whole)
+static struct cell share_cell(int64_t ns, int64_t whole_ns)
 {
-    return number_cell((double)part / (double)whole, format_percent(part, whole).text);
+    return number_cell((double)ns / (double)whole_ns, format_percent(ns, whole_ns).text);
 }
 
 /* Without spaces, so that a line never breaks inside it. */
@@ -129,8 +129,8 @@ static void add_path(const struct question *question, struct document *document,
                                   format_duration(left_ns).text);
 }
 
-static void add_top_ops(const struct question *question, struct document *document,
-                        const struct op_labels *labels)
+static struct completeness add_top_ops(const struct question *question, struct document *document,
+                                       const struct op_labels *labels)
 {
     struct op_table ops =
         op_table_of(question->run, &(struct op_query){question->scope, .labels = labels});
@@ -147,7 +147,9 @@ static void add_top_ops(const struct question *question, struct document *docume
                                     duration_cell(op_row_value(row, COLUMN_SELF)),
                                     share_cell(op_row_value(row, COLUMN_SELF), ops.self_ns[side])});
     }
+    struct completeness completeness = ops.completeness;
     op_table_free(&ops);
+    return completeness;
 }
 
 static void add_ranks(const struct question *question, struct document *document,
@@ -155,10 +157,9 @@ static void add_ranks(const struct question *question, struct document *document
 {
     struct table *table =
         document_add_table(document, "ranks", rank_columns, COUNT_OF(rank_columns));
-    size_t count = !ranks->matched ? 0
-                   : is_for_people(question->options)
-                       ? MIN(ranks->members.count, (size_t)MOST_RANKS_FOR_PEOPLE)
-                       : ranks->members.count;
+    size_t count = ranks->matched ? ranks->members.count : 0;
+    if (is_for_people(question->options))
+        count = MIN(count, (size_t)MOST_RANKS_FOR_PEOPLE);
     for (size_t i = 0; i < count; i++) {
         const struct member *member = &ranks->members.items[i];
         table_add_row(
@@ -172,7 +173,7 @@ static void add_ranks(const struct question *question, struct document *document
     table->note = count ? atom_from(describe_collectives(ranks).text) : NO_ATOM;
 }
 
-static void answer(const struct question *question, struct document *document)
+static struct completeness answer(const struct question *question, struct document *document)
 {
     metric_list metrics = run_metrics(question->run);
     struct diagnosis diagnosis =
@@ -190,11 +191,13 @@ static void answer(const struct question *question, struct document *document)
     add_parts(document, &diagnosis.summary);
     struct op_labels labels = op_labels_of(question->run);
     add_path(question, document, &diagnosis.path, &labels);
-    add_top_ops(question, document, &labels);
+    struct completeness of_ops = add_top_ops(question, document, &labels);
     op_labels_free(&labels);
     add_ranks(question, document, &diagnosis.ranks);
+    struct completeness completeness = completeness_of_both(diagnosis.completeness, of_ops);
     diagnosis_free(&diagnosis);
     metrics_free(&metrics);
+    return completeness;
 }
 
 const struct command report_command = {
@@ -202,6 +205,6 @@ const struct command report_command = {
     .summary = "where the time goes, and why",
     .examples = "  proftop report runs/resnet50\n"
                 "  proftop report runs/resnet50 --format markdown > ticket.md\n",
-    .counts_slices = true,
+    .basis = FROM_CUT_SLICES,
     .answer = answer,
 };

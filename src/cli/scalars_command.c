@@ -18,7 +18,7 @@ static struct cell scalar_cell(double value)
     return number_cell(value, format_scalar(value).text);
 }
 
-static void answer(const struct question *question, struct document *document)
+static struct completeness answer(const struct question *question, struct document *document)
 {
     scalar_list scalars = run_scalars(question->run);
     struct pattern *filter = question->options->filter;
@@ -36,11 +36,13 @@ static void answer(const struct question *question, struct document *document)
                                           integer_cell(figures.last.step), last,
                                           scalar_cell(figures.min), scalar_cell(figures.max)});
     }
-    if (!table_row_count(table))
-        table->note = atom_from(!scalars.count ? HOW_TO_LOG_SCALARS
-                                : filter       ? "No scalar in this window matches the filter."
-                                               : "No scalar was logged in this window.");
+    if (!scalars.count)
+        table->note = atom_from(HOW_TO_LOG_SCALARS);
+    else if (!table_row_count(table))
+        table->note = atom_from(filter ? "No scalar in this window matches the filter."
+                                       : "No scalar was logged in this window.");
     scalars_free(&scalars);
+    return COMPLETE; /* scalars are never dropped */
 }
 
 const struct command scalars_command = {

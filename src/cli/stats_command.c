@@ -19,7 +19,7 @@ static const struct column device_columns[] = {
 };
 
 /* Of a window that no capture covers, nothing is known. */
-static struct cell part_cell(const struct device_use *use, int64_t ns)
+static struct cell recorded_cell(const struct device_use *use, int64_t ns)
 {
     return use->recorded_ns ? duration_cell(ns) : unknown_cell();
 }
@@ -37,12 +37,12 @@ static void add_device(const struct question *question, struct table *table, str
                              text_cell(name_tells ? worker->name : NO_ATOM),
                              number_cell(0, format_percent(use.time.busy_ns, use.recorded_ns).text),
                              duration_cell(use.recorded_ns),
-                             part_cell(&use, use.time.busy_ns),
-                             part_cell(&use, use.recorded_ns - use.time.busy_ns),
-                             part_cell(&use, use.time.work_ns[WORK_COMPUTE]),
-                             part_cell(&use, use.time.work_ns[WORK_COMMUNICATION]),
-                             part_cell(&use, use.time.work_ns[WORK_COPY]),
-                             part_cell(&use, use.time.overlap_ns),
+                             recorded_cell(&use, use.time.busy_ns),
+                             recorded_cell(&use, use.recorded_ns - use.time.busy_ns),
+                             recorded_cell(&use, use.time.work_ns[WORK_COMPUTE]),
+                             recorded_cell(&use, use.time.work_ns[WORK_COMMUNICATION]),
+                             recorded_cell(&use, use.time.work_ns[WORK_COPY]),
+                             recorded_cell(&use, use.time.overlap_ns),
                          });
 }
 
@@ -112,15 +112,17 @@ static void add_metrics(const struct question *question, struct document *docume
         has_estimates |= span_length(question->scope.window) < metric->interval_ns;
         add_metric(table, metric, question->scope.window);
     }
-    table->note = atom_from(
-        !has_samples    ? HOW_TO_RECORD_METRICS
-        : has_estimates ? "~ marks an estimate: the window is shorter than the sampling interval."
-        : hides_cores   ? "--filter cpu adds each core."
-                        : "");
+    if (!has_samples)
+        table->note = atom_from(HOW_TO_RECORD_METRICS);
+    else if (has_estimates)
+        table->note =
+            atom_from("~ marks an estimate: the window is shorter than the sampling interval.");
+    else if (hides_cores)
+        table->note = atom_from("--filter cpu adds each core.");
     metrics_free(&metrics);
 }
 
-static void answer(const struct question *question, struct document *document)
+static struct completeness answer(const struct question *question, struct document *document)
 {
     add_window_fact(question, document);
     struct table *table =
@@ -132,6 +134,8 @@ static void answer(const struct question *question, struct document *document)
         table->note = atom_from("No device work was recorded. In PyTorch, pass "
                                 "activities=[ProfilerActivity.CPU, ProfilerActivity.CUDA].");
     add_metrics(question, document);
+    /* Not that of the rows alone, since a file that is lacking may have devices of its own. */
+    return completeness_of(question->run, question->scope, FROM_SUMMARIES);
 }
 
 const struct command stats_command = {
@@ -139,5 +143,6 @@ const struct command stats_command = {
     .summary = "device use, and CPU, memory, disk and network figures",
     .examples = "  proftop stats runs/resnet50 --window 2s..+100ms\n"
                 "  proftop stats runs/ddp --rank 0,3 --format json\n",
+    .basis = FROM_SUMMARIES,
     .answer = answer,
 };

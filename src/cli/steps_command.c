@@ -9,7 +9,7 @@ static const struct column columns[] = {
     {"mark", "Mark", true},
 };
 
-static void answer(const struct question *question, struct document *document)
+static struct completeness answer(const struct question *question, struct document *document)
 {
     const struct run *run = question->run;
     struct step_table steps = step_table_of(run, question->scope);
@@ -38,7 +38,10 @@ static void answer(const struct question *question, struct document *document)
     if (!table_row_count(table))
         table->note = atom_from(steps.kind == ROWS_OF_STEPS ? "No step overlaps this window."
                                                             : HOW_TO_MARK_STEPS);
+    /* Without markers there are no rows, whatever is in memory. */
+    struct completeness completeness = steps.kind == ROWS_OF_STEPS ? steps.completeness : COMPLETE;
     step_table_free(&steps);
+    return completeness;
 }
 
 const struct command steps_command = {

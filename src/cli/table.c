@@ -2,6 +2,7 @@
 
 #include <proftop/base/units.h>
 
+#include <assert.h>
 #include <inttypes.h>
 #include <math.h>
 
@@ -77,6 +78,7 @@ size_t table_row_count(const struct table *table)
 
 const struct cell *table_cell(const struct table *table, size_t row, size_t column)
 {
+    assert(row < table_row_count(table) && column < table->column_count);
     return &table->cells.items[row * table->column_count + column];
 }
 
@@ -86,4 +88,5 @@ void document_free(struct document *document)
         vector_free(&table->cells);
     vector_free(&document->tables);
     vector_free(&document->facts);
+    vector_free(&document->warnings);
 }

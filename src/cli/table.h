@@ -50,11 +50,12 @@ struct fact {
 
 struct document {
     struct span window;
-    const warning_list *warnings;
+    warning_list warnings;
     VECTOR(struct fact) facts;
     VECTOR(struct table) tables;
 };
 
+/* `key` and `title` are as for a column, and must outlast the document. */
 void document_add_fact(struct document *document, const char *key, const char *title,
                        struct cell cell);
 /* The table stays where it is until the next one is added. */
@@ -66,6 +67,7 @@ size_t table_row_count(const struct table *table);
 const struct cell *table_cell(const struct table *table, size_t row, size_t column);
 void document_free(struct document *document);
 
+/* These append to `out`. */
 void write_json(const struct document *document, struct buffer *out);
 void write_csv(const struct document *document, struct buffer *out);
 /* Long names are cut to fit `width`. */

@@ -22,15 +22,22 @@ static struct phrase number_text(const struct cell *cell)
 }
 
 /* Numbers go in as raw text, since cJSON's own are doubles. */
-static void add_cell(cJSON *object, const char *key, struct cell cell)
+static cJSON *json_of(struct cell cell)
 {
+    if (cell.kind == CELL_UNKNOWN)
+        return cJSON_CreateNull();
+    if (cell.kind != CELL_TEXT)
+        return cJSON_CreateRaw(number_text(&cell).text);
     struct buffer text = {0};
     utf8_append_repaired(&text, atom_text(cell.text));
-    cJSON *value = cell.kind == CELL_UNKNOWN ? cJSON_CreateNull()
-                   : cell.kind == CELL_TEXT  ? cJSON_CreateString(buffer_text(&text))
-                                             : cJSON_CreateRaw(number_text(&cell).text);
+    cJSON *string = cJSON_CreateString(buffer_text(&text));
     buffer_free(&text);
-    if (!cJSON_AddItemToObjectCS(object, key, value))
+    return string;
+}
+
+static void add_cell(cJSON *object, const char *key, struct cell cell)
+{
+    if (!cJSON_AddItemToObjectCS(object, key, json_of(cell)))
         out_of_memory();
 }
 
@@ -44,8 +51,8 @@ static cJSON *add_row(cJSON *array)
 
 static void add_table(cJSON *root, const struct table *table)
 {
-    cJSON *rows =
-        (table->is_one_object ? cJSON_AddObjectToObject : cJSON_AddArrayToObject)(root, table->key);
+    cJSON *rows = table->is_one_object ? cJSON_AddObjectToObject(root, table->key)
+                                       : cJSON_AddArrayToObject(root, table->key);
     for (size_t row = 0; row < table_row_count(table); row++) {
         cJSON *object = table->is_one_object ? rows : add_row(rows);
         for (size_t column = 0; column < table->column_count; column++)
@@ -98,7 +105,7 @@ void write_json(const struct document *document, struct buffer *out)
     vector_each (table, &document->tables)
         if (table->key)
             add_table(root, table);
-    add_warnings(root, document->warnings);
+    add_warnings(root, &document->warnings);
     char *json = cJSON_Print(root);
     if (!json)
         out_of_memory();
@@ -112,13 +119,17 @@ void write_json(const struct document *document, struct buffer *out)
 static void add_csv_text(struct buffer *out, const char *raw)
 {
     struct buffer text = {0};
-    if (raw[strspn(raw, " ")] && strchr("=+-@", raw[strspn(raw, " ")]) && strcmp(raw, "-") != 0)
+    char first = raw[strspn(raw, " ")];
+    if (first && strchr("=+-@", first) && strcmp(raw, "-") != 0)
         buffer_add(&text, "'");
     text_append_visible(&text, raw);
     const char *quote = strpbrk(buffer_text(&text), ",;\"") ? "\"" : "";
     buffer_add(out, quote);
-    for (const char *at = buffer_text(&text); *at; at++)
-        buffer_append(out, *at == '"' ? "\"\"" : at, *at == '"' ? 2 : 1);
+    for (const char *at = buffer_text(&text); *at; at++) {
+        if (*at == '"')
+            buffer_add(out, "\"");
+        buffer_append(out, at, 1);
+    }
     buffer_add(out, quote);
     buffer_free(&text);
 }

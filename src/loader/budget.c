@@ -182,23 +182,23 @@ void loader_focus(struct loader *loader, const struct run *run, struct scope sco
     loader_unlock(loader);
 }
 
-static void hold(struct loader *loader, struct span window)
+static void set_held(struct loader *loader, struct span window)
 {
     loader_lock(loader);
     loader->held = window;
     loader_unlock(loader);
 }
 
-struct run *loader_snapshot_whole(struct loader *loader, struct span window)
+void loader_hold(struct loader *loader, const struct run *run, struct span window)
 {
-    struct run *run = loader_snapshot(loader);
-    hold(loader, window);
+    set_held(loader, window);
     loader_focus(loader, run, (struct scope){window, NULL}, window);
-    run_destroy(run);
     /* A followed run may never be idle, so the end of the reloads will do. */
     while (!loader_wait(loader, 100) && loader_progress(loader).reloading)
         continue;
-    run = loader_snapshot(loader);
-    hold(loader, NO_SPAN);
-    return run;
+}
+
+void loader_let_go(struct loader *loader)
+{
+    set_held(loader, NO_SPAN);
 }

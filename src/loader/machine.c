@@ -10,16 +10,21 @@
 
 enum { MOST_THREADS = 8, LEAST_BUDGET = 32 << 20, NICENESS = 10 };
 
-void suit_the_machine(struct loader_options *options)
+uint64_t loader_default_memory(void)
 {
-    struct allowance allowance = allowance_here(NULL);
+    uint64_t free_bytes = allowance_here(NULL).free_bytes;
     struct rlimit space;
     if (getrlimit(RLIMIT_AS, &space) == 0)
-        allowance.free_bytes = MIN(allowance.free_bytes, space.rlim_cur);
+        free_bytes = MIN(free_bytes, space.rlim_cur);
+    return MAX(free_bytes / 2, (uint64_t)LEAST_BUDGET);
+}
+
+void suit_the_machine(struct loader_options *options)
+{
     if (!options->threads)
-        options->threads = (int)CLAMP(ceil(allowance.cores), 1, MOST_THREADS);
+        options->threads = (int)CLAMP(ceil(allowance_here(NULL).cores), 1, MOST_THREADS);
     if (!options->max_memory)
-        options->max_memory = MAX(allowance.free_bytes / 2, (uint64_t)LEAST_BUDGET);
+        options->max_memory = loader_default_memory();
     if (!options->most_per_file)
         options->most_per_file = MAX(options->max_memory, (uint64_t)LEAST_BUDGET);
     /* The rest goes to files that are being read, and to the allocator's slack. */

@@ -1,6 +1,7 @@
 /* Ops and tracks are declared in metadata events, which formats/dialects/exported.c reads back. */
 #include <proftop/session/export.h>
 
+#include <proftop/analysis/completeness.h>
 #include <proftop/analysis/metrics.h>
 #include <proftop/base/hash.h>
 #include <proftop/base/sort.h>
@@ -442,6 +443,9 @@ bool export_window(struct loader *loader, const struct run *run,
                    const struct export_request *request, uint64_t *slice_count, struct error *error)
 {
     struct scope scope = request->scope;
+    struct completeness completeness = completeness_of(run, scope, FROM_ALL_SLICES);
+    if (!is_complete(completeness))
+        return fail(error, "the export would lack %s", describe_lack(completeness).text);
     struct exporter self = {run, output_open(request->path, request->may_overwrite, error),
                             .base_ns = run->on_epoch ? run->extent.from : 0};
     if (!self.output)

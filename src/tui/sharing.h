@@ -6,7 +6,6 @@
 #include <stdbool.h>
 
 struct viewer;
-struct export_job;
 
 /* Returns false for an action that is about neither. */
 bool sharing_act(struct viewer *viewer, enum action action);

@@ -1,8 +1,8 @@
 #include "viewer.h"
 
 #include <proftop/analysis/advice.h>
-#include <proftop/analysis/window.h>
 
+#include <assert.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -84,6 +84,7 @@ void time_follow_run(struct viewer *viewer)
 
 size_t time_nearest_capture(const struct run *run, int64_t time)
 {
+    assert(!run_is_empty(run));
     size_t at = 0;
     const struct capture *captures = run->captures.items;
     while (at + 1 < run->captures.count &&
@@ -96,8 +97,9 @@ static void zoom(struct viewer *viewer, bool inward)
 {
     struct time_view *time = &viewer->time;
     int64_t length = span_length(time->view);
-    int64_t wanted =
-        inward ? MAX(length / 2, MIN(length, SHORTEST_ZOOM_NS)) : MIN(length, TIME_LIMIT) * 2;
+    int64_t wanted = MIN(length, TIME_LIMIT) * 2;
+    if (inward)
+        wanted = MAX(length / 2, MIN(length, SHORTEST_ZOOM_NS));
     wanted = MIN(wanted, span_length(viewer->run->extent));
     slide_to(viewer, time->cursor - scale_length(time->cursor - time->view.from, wanted, length),
              wanted);
@@ -131,8 +133,9 @@ static void pan(struct viewer *viewer, int64_t distance)
     /* Samples make the time between captures worth seeing, at a scale where they show. */
     bool stays = has_samples(viewer, moved) &&
                  (viewer->screen != &timeline_screen || span_length(moved) > 2 * NS_PER_SECOND);
-    slide_to(viewer, stays ? moved.from : cross_break(viewer->run, moved, distance > 0 ? 1 : -1),
-             span_length(time->view));
+    int direction = distance > 0 ? 1 : -1;
+    int64_t from = stays ? moved.from : cross_break(viewer->run, moved, direction);
+    slide_to(viewer, from, span_length(time->view));
     time->cursor = time->view.from + cursor_offset;
 }
 
@@ -154,7 +157,8 @@ static void go_to_step(struct viewer *viewer, int direction)
     vector_each (step, &viewer->steps) {
         bool later = step->span.from > view.from ||
                      (step->span.from == view.from && step->span.to < view.to);
-        if (direction > 0 ? later && !found : step->span.from < view.from)
+        bool is_nearest_so_far = direction > 0 ? later && !found : step->span.from < view.from;
+        if (is_nearest_so_far)
             found = step;
     }
     if (found)
@@ -194,12 +198,11 @@ static void apply_window(struct viewer *viewer, const char *text)
     struct error error;
     if (!text[strspn(text, " ")])
         return;
-    if (!window_parse(viewer->run, viewer->shown, text, &window, &error)) {
+    if (!experiment_open_window(viewer->experiment, text, &window, &error)) {
         viewer_say(viewer, BAD, "%s", error.message);
         return;
     }
     viewer->time.marking = MARK_NONE;
-    loader_clip(viewer->loader, viewer->run, window);
     time_jump(viewer, window);
 }
 
@@ -235,7 +238,8 @@ static bool move(struct viewer *viewer, enum action action)
     } else {
         return false;
     }
-    return time->was_moved = true;
+    time->was_moved = true;
+    return true;
 }
 
 /* With nothing after the newest capture, following the end is following captures. */

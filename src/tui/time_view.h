@@ -23,6 +23,7 @@ struct time_view {
     enum action last_action;
 };
 
+/* The marked window if there is one, and else the view. */
 struct span time_window(const struct time_view *time);
 int time_cursor_column(const struct time_view *time);
 
@@ -39,6 +40,7 @@ bool time_act(struct viewer *viewer, enum action action);
 
 /* The hull of the captures in view, or the nearest one. */
 struct span time_captures_in_view(const struct viewer *viewer);
+/* An index. The run must not be empty. */
 size_t time_nearest_capture(const struct run *run, int64_t time);
 /* In the chosen clock, with enough digits for `resolution_ns`. */
 struct phrase time_text(const struct viewer *viewer, int64_t time, int64_t resolution_ns);

@@ -42,9 +42,17 @@ static bool take_input(struct viewer *viewer, struct settings *settings)
     return true;
 }
 
+/* Negative for no limit. */
+static int longest_sleep_ms(const struct load_progress *progress)
+{
+    if (progress->busy)
+        return PROGRESS_INTERVAL_MS;
+    return progress->is_live ? AGE_INTERVAL_MS : -1;
+}
+
 int tui_run(const struct viewer_options *options, struct settings *settings)
 {
-    /* Workers may be stuck on a dead disk, so quitting never waits for them, and these stay. */
+    /* Threads may be stuck on a dead disk, so quitting never waits for them, and these stay. */
     static struct viewer *viewer;
     static struct canvas canvas;
     struct error error;
@@ -62,10 +70,8 @@ int tui_run(const struct viewer_options *options, struct settings *settings)
             viewer_draw(viewer, &canvas);
             terminal_show(&canvas);
         }
-    } while (!viewer->quitting && terminal_wait(loader_wake_descriptor(viewer->loader),
-                                                viewer->progress.busy      ? PROGRESS_INTERVAL_MS
-                                                : viewer->progress.is_live ? AGE_INTERVAL_MS
-                                                                           : -1));
+    } while (!viewer->quitting && terminal_wait(loader_wake_descriptor(viewer->experiment->loader),
+                                                longest_sleep_ms(&viewer->progress)));
     terminal_close();
     if (viewer->last_words.length)
         fprintf(stderr, "proftop: %s", viewer->last_words.data);

@@ -2,17 +2,18 @@
 
 #include "look/settings.h"
 
-#include <proftop/loader/loader.h>
+#include <proftop/session/session.h>
 
 struct viewer_options {
     struct loader_options loading;
-    const char *window;         /* to open on; optional */
+    const char *window;      /* to open on; optional */
+    struct session *session; /* optional: the viewer takes it over, and adds its own experiment */
     const struct run *baseline; /* to compare with; optional */
     bool aligns_clocks;
     const int64_t *ranks;
     size_t rank_count;
 };
 
-/* Runs the viewer on the terminal until it is quit, and returns the exit status. Workers may still
- * be running and reading `options`, so the caller must exit. */
+/* Runs the viewer on the terminal until it is quit, and returns the exit status. Threads may
+ * still be running and reading `options`, so the caller must exit. */
 int tui_run(const struct viewer_options *options, struct settings *settings);

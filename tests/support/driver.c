@@ -7,7 +7,7 @@
 static void let_it_load(struct viewer *viewer)
 {
     do
-        assert_true(loader_wait(viewer->loader, 120000));
+        assert_true(loader_wait(viewer->experiment->loader, 120000));
     while (viewer_poll(viewer));
 }
 
@@ -70,6 +70,6 @@ const char *line_with(const char *screen, const char *part)
 
 const char *look_again(struct viewer *viewer)
 {
-    loader_look_again(viewer->loader);
+    loader_look_again(viewer->experiment->loader);
     return screen_of(viewer);
 }

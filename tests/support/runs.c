@@ -57,6 +57,11 @@ const char *warnings_of(const struct run *run)
 
 struct outcome proftop(const char *line)
 {
+    return proftop_with(line, 0, 0);
+}
+
+struct outcome proftop_with(const char *line, uint64_t most_per_file, size_t block_size)
+{
     VECTOR(char *) words = {0};
     char *rest = until_test_ends(duplicate_string(text_printf("proftop %s", line)), free);
     while (rest)
@@ -70,7 +75,10 @@ struct outcome proftop(const char *line)
     struct options options;
     struct error error;
     int status = EXIT_USAGE;
-    if (options_parse((int)words.count - 1, words.items, &options, &error))
+    bool is_understood = options_parse((int)words.count - 1, words.items, &options, &error);
+    options.loading.most_per_file = most_per_file;
+    options.loading.block_size = block_size;
+    if (is_understood)
         status =
             run_command(options.command ? options.command : &report_command, &options, out, errors);
     else

@@ -71,6 +71,8 @@ struct outcome {
 
 /* Runs a command line, split at spaces. */
 struct outcome proftop(const char *line);
+/* The same with loader options that have no flag. 0 is the default of each. */
+struct outcome proftop_with(const char *line, uint64_t most_per_file, size_t block_size);
 /* The same with --format json; it must succeed. */
 const cJSON *proftop_json(const char *line);
 /* The first row of a list whose `key` has that text; it must exist. */

@@ -188,7 +188,8 @@ TEST(search_visits_every_match_once_in_order_and_finds_the_longest)
             }
             assert_int_equal(count, wanted);
         }
-        struct slice_ref found = search_longest(sample.run, (struct scope){window, NULL}, &choice);
+        struct slice_ref found =
+            search_longest(sample.run, (struct scope){window, NULL}, &choice).slice;
         assert_int_equal(found.part ? span_length(ref_span(found)) : -1, longest);
         pattern_destroy(choice.pattern);
     }

@@ -1,4 +1,5 @@
 #include "../../src/tui/input/keys.h"
+#include "../../src/tui/screens/timeline/timeline_state.h"
 #include "../../src/tui/terminal/sequences.h"
 #include "../support/driver.h"
 
@@ -22,11 +23,25 @@ static const char *click_on(struct viewer *viewer, const char *text)
     return screen_of(viewer);
 }
 
+/* The highlighted text below the header. */
+static const char *selection_of(struct viewer *viewer)
+{
+    struct canvas canvas = {0};
+    struct buffer text = {0};
+    viewer_draw(viewer, &canvas);
+    buffer_add(&text, "");
+    for (int cell = 0; cell < canvas.width * canvas.height; cell++)
+        if (canvas.cells[cell].style == (ACCENT | FILLED))
+            utf8_append(&text, canvas.cells[cell].code);
+    canvas_free(&canvas);
+    return until_test_ends(text.data, free);
+}
+
 static struct viewer *open_timeline(struct rect *plot)
 {
     struct viewer *viewer = open_viewer("testdata/demo", 120, 36);
     press(viewer, "1");
-    *plot = strip_of(viewer->timeline.layout.tracks, 1).plot;
+    *plot = strip_of(timeline_of(viewer)->layout.tracks, 1).plot;
     return viewer;
 }
 
@@ -51,7 +66,7 @@ TEST(mouse_drag_pins_a_window_and_a_click_does_not)
     use(viewer, MOUSE_RELEASE, plot.x + 40, plot.y);
     assert_int_equal(viewer->time.marking, MARK_NONE);
     assert_int_equal(time_cursor_column(&viewer->time), 40);
-    assert_int_equal(viewer->timeline.selected_index, viewer->timeline.sparkline_count + 1);
+    assert_int_equal(timeline_of(viewer)->selected_index, timeline_of(viewer)->sparkline_count + 1);
     use(viewer, MOUSE_PRESS, plot.x + 40, plot.y);
     use(viewer, MOUSE_DRAG, plot.x + 20, plot.y);
     use(viewer, MOUSE_RELEASE, 0, 0);
@@ -66,17 +81,15 @@ TEST(mouse_click_sorts_selects_and_switches)
     struct viewer *viewer = open_timeline(&plot);
     assert_contains(click_on(viewer, "Calls"), "▼Calls");
     assert_contains(click_on(viewer, "Calls"), "▲Calls");
-    use(viewer, MOUSE_PRESS, 3, viewer->timeline.layout.lower.y + 3);
-    assert_true(viewer->timeline.lower_has_focus);
+    use(viewer, MOUSE_PRESS, 3, timeline_of(viewer)->layout.lower.y + 3);
+    assert_true(timeline_of(viewer)->lower_has_focus);
     assert_int_equal(viewer->ops.position.selected, 2);
-    use(viewer, WHEEL_DOWN, 3, viewer->timeline.layout.lower.y + 3);
+    use(viewer, WHEEL_DOWN, 3, timeline_of(viewer)->layout.lower.y + 3);
     assert_int_equal(viewer->ops.position.selected, 5);
     click_on(viewer, "System");
     assert_ptr_equal(viewer->screen, &system_screen);
     click_on(viewer, "mem.used");
-    assert_string_equal(
-        atom_text(viewer->system.panels.items[viewer->system.position.selected].metric->name),
-        "mem.used");
+    assert_contains(selection_of(viewer), "] mem.used ");
 }
 
 TEST(mouse_selects_a_step_and_a_rank)
@@ -84,12 +97,11 @@ TEST(mouse_selects_a_step_and_a_rank)
     struct viewer *viewer = open_viewer("testdata/demo", 120, 36);
     press(viewer, "2");
     click_on(viewer, "rank 0 step 70");
-    assert_true(viewer->overview.steps_have_focus);
-    const struct step_row *rows = viewer->insight.diagnosis.steps.rows.items;
-    assert_int_equal(rows[viewer->overview.step.selected].step.number, 70);
+    assert_contains(selection_of(viewer), "rank 0 step 70 ");
     press(viewer, "4");
-    use(viewer, MOUSE_PRESS, 2, viewer->ranks.list.y + 1);
-    assert_int_equal(viewer->ranks.position.selected, 1);
+    const char *other = strstr(selection_of(viewer), "rank 0") ? "rank 1   " : "rank 0   ";
+    click_on(viewer, other);
+    assert_contains(selection_of(viewer), other);
 }
 
 TEST(mouse_picks_from_an_overlay_and_leaves_a_prompt_alone)

@@ -1,9 +1,13 @@
+#include "../../src/tui/sharing.h"
 #include "../support/driver.h"
+
+#include <proftop/analysis/devices.h>
+#include <proftop/analysis/diff.h>
 
 static const struct loader_options SMALL = {.most_per_file = 64 << 10, .block_size = 4096};
 
-/* 200 steps of 1 ms, each with a pair of edges and ten launches whose kernels run 300 us late. */
-static void write_long_trace(void)
+/* 200 steps of 1 ms, each with a pair of edges and ten launches whose kernels run late. */
+static void write_lagging_trace(const char *path, int lag_us)
 {
     struct buffer text = {0};
     buffer_add(&text, "[");
@@ -21,11 +25,16 @@ static void write_long_trace(void)
                 "{'ph':'X','cat':'kernel','name':'k','pid':1,'tid':7,'ts':%d,'dur':%d,"
                 "'args':{'correlation':%d}},{'ph':'X','cat':'cuda_runtime','name':'launch',"
                 "'ts':%d,'dur':9,'args':{'correlation':%d}},",
-                at + 300, 1 + id % 80, id + 1, at, id + 1);
+                at + lag_us, 1 + id % 80, id + 1, at, id + 1);
     }
     buffer_add(&text, "{'ph':'i','name':'end','ts':5000}]");
-    write_json_file("t", text.data);
+    write_json_file(path, text.data);
     buffer_free(&text);
+}
+
+static void write_long_trace(void)
+{
+    write_lagging_trace("t", 300);
 }
 
 static struct run *snapshot_when_idle(struct loader *loader)
@@ -97,4 +106,147 @@ TEST(the_viewer_loads_the_window_that_is_typed_for_an_oversize_file)
     press(viewer, "1");
     press(viewer, ":");
     assert_contains(line_with(type_line(viewer, "step:120"), "203 us"), " k ");
+}
+
+static void destroy_session(void *session)
+{
+    session_destroy(session);
+}
+
+static struct experiment *open_window_of(const char *path, const char *text, struct span *window)
+{
+    struct experiment_options options = {.loading = SMALL};
+    options.loading.paths = until_test_ends(duplicate(&path, 1, sizeof path), free);
+    options.loading.path_count = 1;
+    struct experiment *experiment =
+        session_add(until_test_ends(session_create(0, 1), destroy_session), &options);
+    experiment_wait(experiment);
+    assert_true(experiment->run->files.items[0].is_oversize);
+    struct error error;
+    assert_true(experiment_open_window(experiment, text, window, &error));
+    experiment_wait(experiment);
+    return experiment;
+}
+
+static struct step_row only_step_in(const struct run *run, struct span window)
+{
+    struct step_table table = step_table_of(run, (struct scope){window, NULL});
+    assert_true(is_complete(table.completeness));
+    assert_int_equal(table.rows.count, 1);
+    struct step_row row = table.rows.items[0];
+    step_table_free(&table);
+    return row;
+}
+
+TEST(a_step_of_an_oversize_file_is_right_however_far_its_gpu_lags)
+{
+    static const int lags_us[] = {1500, 4200};
+    for (size_t i = 0; i < COUNT_OF(lags_us); i++) {
+        write_lagging_trace("t", lags_us[i]);
+        struct span window;
+        const struct run *whole = load("t"),
+                         *clipped = open_window_of("t", "step:120", &window)->run;
+        struct step_row wanted = only_step_in(whole, window), got = only_step_in(clipped, window);
+        assert_true(wanted.step.device_ns > 0);
+        assert_int_equal(got.step.device_ns, wanted.step.device_ns);
+        assert_int_equal(got.length_ns, wanted.length_ns);
+        assert_memory_equal(got.step.parts, wanted.step.parts, sizeof got.step.parts);
+        assert_int_equal(row_in(clipped, window, SIDE_HOST, "launch").sums.device_ns,
+                         row_in(whole, window, SIDE_HOST, "launch").sums.device_ns);
+    }
+}
+
+TEST(steps_at_the_edge_of_what_is_loaded_are_right_or_marked_partial)
+{
+    write_lagging_trace("t", 4200);
+    struct span window;
+    const step_list *all = &load("t")->parts.items[0].segment->steps;
+    const step_list *kept =
+        &open_window_of("t", "step:120", &window)->run->parts.items[0].segment->steps;
+    size_t whole_count = 0;
+    vector_each (step, kept) {
+        if (!step->partial)
+            assert_int_equal(step->device_ns, all->items[step->number].device_ns);
+        whole_count += !step->partial;
+    }
+    assert_in_range(whole_count, 1, kept->count - 1);
+}
+
+TEST(results_beyond_the_loaded_window_of_an_oversize_file_say_so)
+{
+    write_long_trace();
+    struct span window;
+    const struct run *run = open_window_of("t", "step:120", &window)->run;
+    struct scope scopes[] = {{window, NULL}, {run->extent, NULL}};
+    for (uint32_t lacking = 0; lacking <= 1; lacking++) {
+        struct scope scope = scopes[lacking];
+        struct op_table ops = op_table_of(run, &(struct op_query){scope});
+        struct diagnosis diagnosis = diagnose(run, &(metric_list){0}, scope, scope.window);
+        struct diff diff =
+            diff_of((const struct run *[]){run, run}, (struct scope[]){scope, scope});
+        struct device_use use = device_use_in(run, run->devices.items[0], scope.window);
+        assert_int_equal(ops.completeness.oversize_files, lacking);
+        assert_int_equal(diagnosis.completeness.oversize_files, lacking);
+        assert_int_equal(diagnosis.steps.completeness.oversize_files, lacking);
+        assert_int_equal(diagnosis.ranks.completeness.oversize_files, lacking);
+        assert_int_equal(use.completeness.oversize_files, lacking);
+        assert_int_equal(diff.completeness.oversize_files, 2 * lacking);
+        op_table_free(&ops);
+        diagnosis_free(&diagnosis);
+        diff_free(&diff);
+    }
+}
+
+/* The limit for one file has no flag, and its default is too high for a test. */
+static struct outcome with_small_limit(const char *line)
+{
+    return proftop_with(line, SMALL.most_per_file, SMALL.block_size);
+}
+
+TEST(an_oversize_trace_beside_its_gzip_is_read_once_for_a_window)
+{
+    write_lagging_trace("run/t.json", 300);
+    const char *alone = proftop("ops run --window step:120 --format csv").out;
+    const struct buffer *text = read_file("run/t.json");
+    write_gzip("run/t.json.gz", text->data, text->length);
+    struct outcome outcome = with_small_limit("ops run --window step:120 --format csv");
+    assert_int_equal(outcome.status, 0);
+    assert_contains(outcome.errors, "only the window's surroundings are loaded");
+    assert_string_equal(outcome.out, alone);
+    assert_int_equal(with_small_limit("ops run").status, 1);
+}
+
+TEST(a_command_says_whether_its_figures_are_complete)
+{
+    write_long_trace();
+    struct outcome of_window = with_small_limit("report t --window step:120 --format json");
+    assert_contains(of_window.out, "\"complete\":\ttrue");
+    assert_lacks(of_window.errors, "the figures lack");
+    struct outcome of_run = with_small_limit("info t --window step:120 --format json");
+    assert_contains(of_run.out, "\"complete\":\tfalse");
+    assert_contains(of_run.out, "the figures lack part of 1 oversize file");
+    assert_contains(of_run.errors, "warning: the figures lack part of 1 oversize file");
+}
+
+TEST(the_viewer_does_not_export_a_window_that_it_has_only_partly_loaded)
+{
+    write_long_trace();
+    struct viewer *viewer = open_viewer_with(
+        "t", 120, 40, (struct viewer_options){.loading = SMALL, .window = "step:120"});
+    assert_lacks(screen_of(viewer), "were dropped");
+    assert_contains(press(viewer, "s s s s s"), "without part of 1 oversize file");
+    press(viewer, "e Enter");
+    sharing_poll(viewer, true);
+    assert_contains(screen_of(viewer), "Not exported: the export would lack part of 1 oversize");
+}
+
+/* Once the trace is clipped, an export of another window no longer overlaps it. */
+TEST(an_export_beside_an_oversize_trace_changes_no_window)
+{
+    write_lagging_trace("run/t.json", 300);
+    const char *early = proftop("ops run --window step:20 --format csv").out;
+    const char *late = proftop("ops run --window step:120 --format csv").out;
+    assert_int_equal(with_small_limit("export run --window step:20 -o run/a.json").status, 0);
+    assert_string_equal(with_small_limit("ops run --window step:20 --format csv").out, early);
+    assert_string_equal(with_small_limit("ops run --window step:120 --format csv").out, late);
 }

@@ -1,4 +1,5 @@
 /* The Overview, Ops, Ranks and Diff screens, and what a user takes away from them. */
+#include "../../src/tui/sharing.h"
 #include "../support/driver.h"
 #include "../support/job.h"
 

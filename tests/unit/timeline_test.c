@@ -1,5 +1,6 @@
 #include "../../src/tui/input/keys.h"
 #include "../../src/tui/look/ascii.h"
+#include "../../src/tui/screens/timeline/timeline_state.h"
 #include "../support/driver.h"
 
 #include <proftop/base/text.h>
@@ -167,11 +168,13 @@ TEST(eight_gpus_fit_a_small_terminal)
     write_capture("t", 0, 8, 0);
     struct viewer *viewer = open_viewer("t", 80, 24);
     assert_contains(screen_of(viewer), "low GPU");
-    assert_in_range(viewer->timeline.layout.sparklines.height, 2, 4);
-    assert_true(viewer->timeline.layout.tracks.height + viewer->timeline.layout.status.height >=
+    assert_in_range(timeline_of(viewer)->layout.sparklines.height, 2, 4);
+    assert_true(timeline_of(viewer)->layout.tracks.height +
+                    timeline_of(viewer)->layout.status.height >=
                 12);
-    viewer->timeline.selected_index = 0;
-    while (viewer->timeline.rows.items[viewer->timeline.selected_index].kind != ROW_OTHER_DEVICES)
+    timeline_of(viewer)->selected_index = 0;
+    while (timeline_of(viewer)->rows.items[timeline_of(viewer)->selected_index].kind !=
+           ROW_OTHER_DEVICES)
         press(viewer, "j");
     assert_contains(line_with(press(viewer, "z"), " GPU 7 "), "41 %");
 }

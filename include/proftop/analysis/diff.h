@@ -21,6 +21,7 @@ struct diff {
     VECTOR(struct op_change) ops; /* the largest change first */
     atom verdict;
     warning_list warnings;
+    struct completeness completeness; /* counts the files of both runs */
 };
 
 /* Both arrays go by BEFORE and AFTER. Without a timeline on each side, it has no ops. */

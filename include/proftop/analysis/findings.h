@@ -45,7 +45,8 @@ struct diagnosis {
     struct rank_report ranks;
     struct span training; /* from the first step or scalar to the last; empty when unknown */
     atom verdict;         /* what sets the pace */
-    VECTOR(struct finding) findings; /* costliest first */
+    VECTOR(struct finding) findings;  /* costliest first */
+    struct completeness completeness; /* of all the above */
 };
 
 /* Samples are judged over `sampled`, which may be wider than the scope's window. */

@@ -1,4 +1,4 @@
-/* Closer looks that go through a window's slices one by one. Dropped slices are left out. */
+/* Closer looks that go through a window's slices one by one. */
 #pragma once
 
 #include <proftop/analysis/search.h>
@@ -16,8 +16,10 @@ struct op_spread {
     /* For device work, the ops that launched it; for a host op, the work that it launched itself.
      * Largest first. */
     VECTOR(struct op_share) linked;
+    struct completeness completeness; /* unless it is complete, the percentiles are unknown */
 };
 
+/* The caller frees `linked`. */
 struct op_spread op_spread_of(const struct run *run, struct scope scope,
                               const struct op_choice *choice);
 
@@ -29,7 +31,10 @@ struct flame_node {
     uint64_t count;
 };
 
-/* Node 0 is the root. Parents come before their children. */
-typedef VECTOR(struct flame_node) flame_graph;
+struct flame_graph {
+    VECTOR(struct flame_node) nodes; /* node 0 is the root, and parents come before children */
+    struct completeness completeness;
+};
 
-flame_graph flame_graph_of(const struct run *run, struct scope scope, enum side side);
+/* The caller frees `nodes`. */
+struct flame_graph flame_graph_of(const struct run *run, struct scope scope, enum side side);

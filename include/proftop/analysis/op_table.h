@@ -1,5 +1,6 @@
 #pragma once
 
+#include <proftop/analysis/completeness.h>
 #include <proftop/analysis/op_labels.h>
 #include <proftop/base/pattern.h>
 #include <proftop/base/units.h>
@@ -49,8 +50,7 @@ struct op_table {
     VECTOR(struct op_row) rows;
     int64_t self_ns[SIDE_NONE]; /* of each side, whatever the filter */
     bool has_wall, has_costs;
-    size_t left_out; /* parts of which not even a summary is in memory */
-    bool incomplete; /* the window cuts a part whose slices are not in memory */
+    struct completeness completeness;
 };
 
 struct op_table op_table_of(const struct run *run, const struct op_query *query);

@@ -1,7 +1,7 @@
 /* A row per worker and step, and what is usual among them. */
 #pragma once
 
-#include <proftop/model/run.h>
+#include <proftop/analysis/completeness.h>
 
 enum step_mark { STEP_USUAL, STEP_OUTLIER, STEP_WARM_UP, STEP_RECOMPILE, STEP_PARTIAL };
 
@@ -22,7 +22,7 @@ struct step_table {
     VECTOR(struct step_row) rows; /* by worker, then by time */
     enum step_rows kind;
     struct ledger *own_ledger; /* of the rows that were timed for this table */
-    bool incomplete;           /* the window cuts a part whose slices are not in memory */
+    struct completeness completeness;
 };
 
 /* The steps that overlap the window, with marks that go by all of a worker's steps. Without step

@@ -39,6 +39,7 @@ struct rank_report {
     int64_t waiting_ns, explained_waiting_ns;
     double waiting_share; /* of all time in matched collectives */
     atom verdict;
+    struct completeness completeness;
 };
 
 /* Every worker takes part, so `steps` must be the judged steps of them all. */

@@ -1,5 +1,5 @@
 /* Reads a run on threads of its own. Any thread may call these functions. Only loader_wait,
- * loader_stop, loader_snapshot_whole and loader_each_arguments wait for a disk. */
+ * loader_stop, loader_hold and loader_each_arguments wait for a disk. */
 #pragma once
 
 #include <proftop/formats/format.h>
@@ -41,6 +41,9 @@ struct load_progress {
 
 struct loader;
 
+/* What a `max_memory` of 0 stands for now: half of what is free. */
+uint64_t loader_default_memory(void);
+
 /* Returns at once. The paths must last until loader_stop. */
 struct loader *loader_start(const struct loader_options *options);
 /* Abandons what is unread, and frees the loader. Its snapshots stay good. */
@@ -66,8 +69,10 @@ void loader_focus(struct loader *loader, const struct run *run, struct scope sco
 /* Has oversize files read again for this window. False if none is. */
 bool loader_clip(struct loader *loader, const struct run *run, struct span window);
 
-/* Waits until all of the window's slices are in memory, whatever the budget. */
-struct run *loader_snapshot_whole(struct loader *loader, struct span window);
+/* Waits until all of the window's slices are in memory, whatever the budget. They stay until
+ * loader_let_go. The window is on the clock of `run`. */
+void loader_hold(struct loader *loader, const struct run *run, struct span window);
+void loader_let_go(struct loader *loader);
 
 struct fetched_arguments {
     argument_list list;

@@ -106,7 +106,10 @@ static atom name_the_stragglers(const struct rank_report *report)
 struct rank_report rank_report_of(const struct run *run, struct span window,
                                   const struct step_table *steps)
 {
-    struct rank_report report = {0};
+    struct completeness of_collectives =
+        completeness_of(run, (struct scope){window, NULL}, FROM_SUMMARIES);
+    struct rank_report report = {.completeness =
+                                     completeness_of_both(of_collectives, steps->completeness)};
     struct matching matching = match_collectives(&report, run, window);
     if (!matching.matches.count)
         gather_ticks(&report, run, window);

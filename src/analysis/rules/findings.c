@@ -141,6 +141,8 @@ struct diagnosis diagnose(const struct run *run, const metric_list *metrics, str
     struct diagnosis diagnosis = {step_table_of(run, scope), .training = training_span(run)};
     diagnosis.judged = judged_steps(run, scope, &diagnosis.steps);
     diagnosis.ranks = judge_ranks(run, scope, &diagnosis.judged);
+    diagnosis.completeness =
+        completeness_of_both(diagnosis.judged.completeness, diagnosis.ranks.completeness);
     step_row_list rows = rows_to_summarise(&diagnosis.judged, (struct step_choice){0});
     diagnosis.summary = summarise_rows(&rows);
     diagnosis.path = critical_path_of(&rows);

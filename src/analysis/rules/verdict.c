@@ -28,7 +28,7 @@ atom verdict_on(const struct evidence *evidence)
 {
     const struct diagnosis *diagnosis = evidence->diagnosis;
     const struct step_summary *summary = &diagnosis->summary;
-    if (diagnosis->judged.incomplete && !summary->count)
+    if (!is_complete(diagnosis->judged.completeness) && !summary->count)
         return atom_from("The window's slices are not in memory, so it is not judged.");
     if (!summary->count)
         return evidence->run->parts.count

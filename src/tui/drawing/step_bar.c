@@ -40,6 +40,20 @@ void draw_step_bar(struct pen *pen, const int64_t parts[STEP_PARTS], int64_t ful
     pen->x = start + width;
 }
 
+static const char *short_name_of(enum step_part part)
+{
+    switch (part) {
+    case IDLE_UNTRACED:
+        return "untraced";
+    case IDLE_AFTER_SYNC:
+        return "sync";
+    case PART_COMMUNICATION:
+        return "comm";
+    default:
+        return step_part_name(part);
+    }
+}
+
 void draw_part_legend(struct pen *pen, const int64_t parts[STEP_PARTS], enum step_part first,
                       enum step_part last)
 {
@@ -52,12 +66,8 @@ void draw_part_legend(struct pen *pen, const int64_t parts[STEP_PARTS], enum ste
     for (int part = 0; part < STEP_PARTS; part++)
         whole = add_durations(whole, parts[part]);
     for (enum step_part part = first; part <= last; part++) {
-        const char *name = part == IDLE_UNTRACED        ? "untraced"
-                           : part == IDLE_AFTER_SYNC    ? "sync"
-                           : part == PART_COMMUNICATION ? "comm"
-                                                        : step_part_name(part);
         struct phrase entry =
-            phrase_printf(" %s %s", name, format_percent(parts[part], whole).text);
+            phrase_printf(" %s %s", short_name_of(part), format_percent(parts[part], whole).text);
         bool is_slight = parts[part] < whole / 50;
         if (!parts[part] || (is_slight && is_crowded) || pen_room(pen) <= text_width(entry.text))
             continue;

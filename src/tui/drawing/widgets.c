@@ -35,12 +35,15 @@ uint32_t level_glyph(double share)
 
 uint32_t shade_glyph(double share)
 {
-    return isnan(share)   ? ' '
-           : share < 0.05 ? U'·'
-           : share < 0.3  ? U'░'
-           : share < 0.6  ? U'▒'
-           : share < 0.95 ? U'▓'
-                          : U'█';
+    if (isnan(share))
+        return ' ';
+    if (share < 0.05)
+        return U'·';
+    if (share < 0.3)
+        return U'░';
+    if (share < 0.6)
+        return U'▒';
+    return share < 0.95 ? U'▓' : U'█';
 }
 
 void draw_column(struct canvas *canvas, struct rect area, double share, int colour)
@@ -82,16 +85,26 @@ void draw_scrollbar(struct canvas *canvas, struct rect area, int first, int coun
                    line >= start && line < start + length ? U'┃' : U'│', FAINT);
 }
 
+void draw_lack(struct pen pen, struct completeness completeness)
+{
+    pen_printf(&pen, BAD, " Without %s.", describe_lack(completeness).text);
+    pen_write_if_fits(&pen, FAINT, " Choose a shorter window, or raise --max-memory.");
+}
+
 bool list_move(int *selected, enum action action, int count, int page)
 {
-    int distance = action == GO_UP || action == GO_DOWN            ? 1
-                   : action == PAGE_UP || action == PAGE_DOWN      ? MAX(page - 1, 1)
-                   : action == GO_TO_TOP || action == GO_TO_BOTTOM ? count + 1
-                                                                   : 0;
+    int distance;
+    if (action == GO_UP || action == GO_DOWN)
+        distance = 1;
+    else if (action == PAGE_UP || action == PAGE_DOWN)
+        distance = MAX(page - 1, 1);
+    else if (action == GO_TO_TOP || action == GO_TO_BOTTOM)
+        distance = count + 1;
+    else
+        return false;
     bool up = action == GO_UP || action == PAGE_UP || action == GO_TO_TOP;
-    if (distance)
-        *selected = CLAMP(*selected + (up ? -distance : distance), 0, count - 1);
-    return distance;
+    *selected = CLAMP(*selected + (up ? -distance : distance), 0, count - 1);
+    return true;
 }
 
 void list_settle(struct list_position *position, int count, int page)

@@ -4,6 +4,7 @@
 #include "../input/actions.h"
 #include "canvas.h"
 
+#include <proftop/analysis/completeness.h>
 #include <proftop/base/atom.h>
 #include <proftop/base/vector.h>
 #include <proftop/model/op.h>
@@ -20,6 +21,9 @@ void draw_bar(struct pen *pen, int style, double share, int width);
 /* Fills the line with a rule, and returns a pen for a title on it. */
 struct pen draw_rule(struct canvas *canvas, struct rect area, int line, bool focused);
 void draw_scrollbar(struct canvas *canvas, struct rect area, int first, int count);
+
+/* Says what a result lacks, and what to do about it. */
+void draw_lack(struct pen pen, struct completeness completeness);
 
 struct list_position {
     int selected, first;

@@ -1,4 +1,5 @@
-/* The first and last line of every screen. */
+#include "frame.h"
+
 #include "../viewer.h"
 
 #include <proftop/base/stopwatch.h>
@@ -7,25 +8,36 @@
 
 #include <string.h>
 
-enum { SHORTEST_WITH_TAB_LINE = 30 };
+enum { SHORTEST_WITH_TAB_LINE = 30, NARROWEST_WITH_LACK = 120 };
+
+static struct phrase describe_workers(const struct run *run)
+{
+    if (run->workers.count < 2)
+        return (struct phrase){""};
+    return format_count_of(run->workers.count,
+                           run->workers.items[0].rank == NO_RANK ? "worker" : "rank");
+}
+
+static struct phrase describe_devices(const struct run *run, bool is_partial)
+{
+    if (!run->devices.count)
+        return phrase_printf("%s", is_partial ? "" : "host only");
+    vector_each (file, &run->files)
+        if (file->facts.device_model)
+            return phrase_printf("%zu × %s", run->devices.count,
+                                 atom_text(file->facts.device_model));
+    return format_count_of(run->devices.count, "device");
+}
 
 static void describe_run(const struct viewer *viewer, struct pen *pen)
 {
     const struct run *run = viewer->run;
-    atom model = NO_ATOM;
     bool is_partial = false; /* so devices and slices are not all known */
-    vector_each (file, &run->files) {
-        model = model ? model : file->facts.device_model;
+    vector_each (file, &run->files)
         is_partial |= file->is_oversize || file->is_clipped;
-    }
     struct phrase facts[] = {
-        run->workers.count > 1
-            ? format_count_of(run->workers.count,
-                              run->workers.items[0].rank == NO_RANK ? "worker" : "rank")
-            : (struct phrase){""},
-        !run->devices.count ? phrase_printf("%s", is_partial ? "" : "host only")
-        : model             ? phrase_printf("%zu × %s", run->devices.count, atom_text(model))
-                            : format_count_of(run->devices.count, "device"),
+        describe_workers(run),
+        describe_devices(run, is_partial),
         run->captures.count > 1 ? format_count_of(run->captures.count, "capture")
                                 : (struct phrase){""},
         viewer->steps.count ? format_count_of(viewer->steps.count, "step") : (struct phrase){""},
@@ -60,14 +72,30 @@ static void draw_path(const struct viewer *viewer, struct pen *pen)
         pen_printf(pen, BOLD, " +%zu", loading->path_count - 1);
 }
 
+static struct phrase describe_age(int64_t newest_change_ns)
+{
+    if (!newest_change_ns)
+        return phrase_printf("no data yet");
+    int64_t age_s = MAX(wall_clock_ns() - newest_change_ns, 0) / NS_PER_SECOND;
+    if (age_s < 120)
+        return phrase_printf("%d s old", (int)age_s);
+    return phrase_printf("%s old", format_duration(age_s / 60 * 60 * NS_PER_SECOND).text);
+}
+
+static void add_completeness_badge(const struct viewer *viewer, struct pen *pen)
+{
+    struct completeness completeness = viewer->screen->completeness(viewer);
+    if (is_complete(completeness))
+        return;
+    if (viewer->width < NARROWEST_WITH_LACK)
+        add_badge(pen, BAD, "incomplete");
+    else
+        add_badge(pen, BAD, phrase_printf("without %s", describe_lack(completeness).text).text);
+}
+
 static void add_live_badge(const struct viewer *viewer, struct pen *pen)
 {
-    int64_t age_s = MAX(wall_clock_ns() - viewer->progress.newest_change_ns, 0) / NS_PER_SECOND;
-    struct phrase age =
-        !viewer->progress.newest_change_ns ? phrase_printf("no data yet")
-        : age_s < 120
-            ? phrase_printf("%d s old", (int)age_s)
-            : phrase_printf("%s old", format_duration(age_s / 60 * 60 * NS_PER_SECOND).text);
+    struct phrase age = describe_age(viewer->progress.newest_change_ns);
     bool is_paused = viewer->time.was_moved;
     add_badge(pen, is_paused ? WARNING : GOOD,
               phrase_printf("%s, %s", is_paused ? "○ paused" : "● live", age.text).text);
@@ -84,9 +112,11 @@ static void draw_tabs(const struct viewer *viewer, struct pen *pen, bool names_a
     for (const struct screen *const *screen = screens; *screen; screen++) {
         if (*screen == &diff_screen && !viewer->options->baseline)
             continue;
-        bool is_current = *screen == viewer->screen,
-             is_empty = run_is_empty(viewer->run) || (*screen)->what_is_missing(viewer);
-        int style = is_current ? BOLD | FILLED : is_empty ? FAINT : PLAIN;
+        bool is_current = *screen == viewer->screen;
+        bool is_empty = run_is_empty(viewer->run) || (*screen)->what_is_missing(viewer);
+        int style = is_empty ? FAINT : PLAIN;
+        if (is_current)
+            style = BOLD | FILLED;
         struct pen start = *pen;
         pen_printf(pen, is_current || is_empty ? style : ACCENT | BOLD,
                    names_all || is_current ? " %s " : "%s", bindings[(*screen)->opener].keys);
@@ -107,6 +137,8 @@ void draw_header(const struct viewer *viewer, struct canvas *canvas)
             &pen, WARNING,
             phrase_printf("! %s", format_count_of(viewer->run->warnings.count, "warning").text)
                 .text);
+    if (viewer_screen_has_data(viewer))
+        add_completeness_badge(viewer, &pen);
     if (viewer->time.marking == MARK_PINNED)
         add_badge(&pen, ACCENT, "window pinned");
     if (viewer->progress.loading || viewer->progress.reloading)
@@ -170,9 +202,8 @@ void draw_footer(const struct viewer *viewer, struct canvas *canvas)
         pen_write_fitted(&pen, viewer->message_style, viewer->message.data, pen_room(&pen));
     else if (viewer->overlay.kind)
         draw_hints(overlay_hints(&viewer->overlay), &pen);
+    else if (viewer_screen_has_data(viewer))
+        draw_hints(viewer->screen->hints(viewer), &pen);
     else
-        draw_hints(run_is_empty(viewer->run) || viewer->screen->what_is_missing(viewer)
-                       ? waiting
-                       : viewer->screen->hints(viewer),
-                   &pen);
+        draw_hints(waiting, &pen);
 }

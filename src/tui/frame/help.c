@@ -44,7 +44,8 @@ static int fill(const struct viewer *viewer, struct page *page)
         if (!(binding->where & viewer->screen->where))
             continue;
         if (strcmp(group, binding->group) != 0)
-            page_add_title(page, group = binding->group);
+            page_add_title(page, binding->group);
+        group = binding->group;
         page_add(page, binding->keys, PLAIN, binding->help);
     }
     page_add_title(page, "Mouse");

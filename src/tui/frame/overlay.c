@@ -1,5 +1,7 @@
 #include "../viewer.h"
 
+#include <assert.h>
+
 enum { WIDEST = 100, SIDE_MARGINS = 4, TOP_AND_BOTTOM = 2, UNWRAPPED = 1 << 20 };
 
 static int inner_width(const struct viewer *viewer)
@@ -39,6 +41,7 @@ bool overlay_open_for(struct viewer *viewer, enum action action)
 void overlay_act(struct viewer *viewer, enum action action)
 {
     struct overlay *overlay = &viewer->overlay;
+    assert(overlay->kind);
     int count = (int)overlay->page.lines.count, height = inner_height(viewer);
     if (overlay->kind->choose)
         list_move(&overlay->position.selected, action, count, height);

@@ -25,6 +25,7 @@ struct overlay {
 
 /* Returns false for an action that opens none. */
 bool overlay_open_for(struct viewer *viewer, enum action action);
+/* These three need an open overlay. */
 void overlay_act(struct viewer *viewer, enum action action);
 void overlay_draw(struct viewer *viewer, struct canvas *canvas, struct rect area);
 const struct hint *overlay_hints(const struct overlay *overlay);

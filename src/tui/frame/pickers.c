@@ -15,8 +15,10 @@ static struct phrase steps_in(const run_step_list *steps, struct span span)
             last = MAX(last, step->number);
         }
     }
-    if (first >= last)
-        return first > last ? (struct phrase){"no steps"} : phrase_printf("step %" PRId64, first);
+    if (first > last)
+        return (struct phrase){"no steps"};
+    if (first == last)
+        return phrase_printf("step %" PRId64, first);
     return phrase_printf("steps %" PRId64 "-%" PRId64, first, last);
 }
 
@@ -83,15 +85,19 @@ static int list_ranks(const struct viewer *viewer, struct page *page)
         bool has_devices;
         struct device_use use = use_of_worker(viewer, worker, &has_devices);
         const char *name = atom_text(viewer->run->workers.items[worker].name);
-        if (use.recorded_ns)
+        if (!is_complete(use.completeness))
+            page_printf(page, name, WARNING, "unknown without %s",
+                        describe_lack(use.completeness).text);
+        else if (use.recorded_ns)
             page_printf(page, name, PLAIN, "%s busy %5s, communicating %5s",
                         has_devices ? "device" : "host",
                         format_percent(use.time.busy_ns, use.recorded_ns).text,
                         format_percent(use.time.work_ns[WORK_COMMUNICATION], use.recorded_ns).text);
         else
             page_add(page, name, FAINT, "not recorded in this window");
-        if (viewer->shown[worker] && !shown++)
+        if (viewer->shown[worker] && !shown)
             current = (int)worker + 1;
+        shown += viewer->shown[worker];
     }
     return shown > 1 && shown == viewer->run->workers.count ? 0 : current;
 }

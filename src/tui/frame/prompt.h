@@ -18,7 +18,9 @@ struct prompt {
     struct buffer previous; /* for the Up key */
 };
 
+/* Starts with `text` already typed. */
 void prompt_open(struct prompt *prompt, const struct prompt_kind *kind, const char *text);
+/* Enter applies the text and closes the prompt. Esc closes it. */
 void prompt_press(struct viewer *viewer, uint32_t key);
 void prompt_draw(const struct prompt *prompt, struct pen *pen);
 void prompt_free(struct prompt *prompt);

@@ -106,4 +106,5 @@ struct hint {
     int importance;
 };
 
+/* NO_ACTION if the key does nothing there. */
 enum action action_for_key(uint32_t key, unsigned where);

@@ -21,9 +21,13 @@ static void offer(struct canvas *canvas, struct offer offered)
 {
     struct mouse_probe *probe = canvas->probe;
     struct rect area = offered.area;
-    if (probe && probe->x >= area.x && probe->x < area.x + area.width && probe->y >= area.y &&
-        probe->y < area.y + area.height)
-        *(offered.kind == OFFER_TIME ? &probe->time : &probe->other) = offered;
+    if (!probe || probe->x < area.x || probe->x >= area.x + area.width || probe->y < area.y ||
+        probe->y >= area.y + area.height)
+        return;
+    if (offered.kind == OFFER_TIME)
+        probe->time = offered;
+    else
+        probe->other = offered;
 }
 
 void mouse_offer_time(struct canvas *canvas, struct rect plot)

@@ -19,6 +19,7 @@ struct drag {
     bool has_moved;
 };
 
+/* Acts on what was offered under the pointer, and leaves the screen settled. */
 void viewer_use_mouse(struct viewer *viewer, struct mouse_event event);
 
 /* Columns that span the view: a click puts the cursor, a drag marks and the wheel zooms. It adds

@@ -4,6 +4,14 @@
 
 #include <uchar.h>
 
+static uint32_t braille_stand_in(uint32_t code)
+{
+    enum { UPPER_DOTS = 0x1b, LOWER_DOTS = 0xe4 };
+    if (code & UPPER_DOTS)
+        return code & LOWER_DOTS ? ':' : '\'';
+    return code & LOWER_DOTS ? '.' : ' ';
+}
+
 uint32_t ascii_stand_in(uint32_t code)
 {
     /* Pairs of a glyph and its stand-in. */
@@ -14,7 +22,7 @@ uint32_t ascii_stand_in(uint32_t code)
         if (pair[0] == code)
             return pair[1];
     if (code >> 8 == U'⠁' >> 8)
-        return !(code & 0xff) ? ' ' : code & 0x1b ? code & 0xe4 ? ':' : '\'' : '.';
+        return braille_stand_in(code);
     return code < 0x80 ? code : '?';
 }
 

@@ -121,9 +121,11 @@ static void choose_theme(struct settings *settings, const char *name, atom folde
 
 static bool user_asked_for_utf8(void)
 {
-    const char *name = *variable("LC_ALL")     ? variable("LC_ALL")
-                       : *variable("LC_CTYPE") ? variable("LC_CTYPE")
-                                               : variable("LANG");
+    const char *name = variable("LC_ALL");
+    if (!*name)
+        name = variable("LC_CTYPE");
+    if (!*name)
+        name = variable("LANG");
     return strcasestr(name, "utf-8") || strcasestr(name, "utf8");
 }
 

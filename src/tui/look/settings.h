@@ -27,6 +27,7 @@ struct settings {
     VECTOR(atom) problems; /* with the files; each left a default in force */
 };
 
+/* Never fails: what is wrong with a file goes to `problems`. */
 struct settings settings_load(struct look_flags flags, bool has_utf8);
 const struct named_theme *settings_theme(const struct settings *settings);
 void settings_next_theme(struct settings *settings);

@@ -1,3 +1,4 @@
+#include "axis.h"
 #include "../viewer.h"
 
 #include <proftop/base/text.h>

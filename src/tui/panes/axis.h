@@ -12,6 +12,7 @@ struct strip {
     struct rect label, plot, figure;
 };
 
+/* Every strip of one width has its plot in the same columns. */
 struct strip strip_of(struct rect area, int line);
 
 /* The whole run's activity, kept until the run or the width changes. */
@@ -24,6 +25,7 @@ struct minimap {
 void draw_minimap(const struct viewer *viewer, struct minimap *minimap, struct canvas *canvas,
                   struct strip strip);
 void minimap_free(struct minimap *minimap);
+/* The view's times, in the chosen clock. */
 void draw_ruler(const struct viewer *viewer, struct canvas *canvas, struct strip strip);
 /* The cursor and a marked window's edges, in the cells of `plot` that are still blank. */
 void draw_guides(const struct viewer *viewer, struct canvas *canvas, struct rect plot);

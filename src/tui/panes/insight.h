@@ -16,6 +16,7 @@ struct insight {
 /* Of the pinned window. Otherwise it is of the whole captures in view, so that zooming into a step
  * does not change the answer. Call it before reading `diagnosis`. */
 void insight_settle(struct viewer *viewer);
+/* Its title and as much of its message as fits. */
 void draw_finding_line(const struct finding *finding, struct pen pen, int style);
 /* Shows where the finding can be seen. */
 void go_to_evidence(struct viewer *viewer, const struct finding *finding);

@@ -9,6 +9,13 @@
 
 enum { LABEL_WIDTH = 11, VALUE_WIDTH = 10 };
 
+static bool was_sampled_beside(const struct metric *metric, const struct file_facts *facts)
+{
+    if (facts->rank != NO_RANK && metric->rank != NO_RANK)
+        return facts->rank == metric->rank;
+    return same_host(facts->host, metric->host);
+}
+
 static atom host_in_view(const struct viewer *viewer)
 {
     atom first = NO_ATOM;
@@ -18,9 +25,7 @@ static atom host_in_view(const struct viewer *viewer)
         first = first ? first : metric->host;
         vector_each (part, &viewer->run->parts) {
             const struct file_facts *facts = &viewer->run->files.items[part->file].facts;
-            if (viewer->shown[part->worker] && (facts->rank != NO_RANK && metric->rank != NO_RANK
-                                                    ? facts->rank == metric->rank
-                                                    : same_host(facts->host, metric->host)))
+            if (viewer->shown[part->worker] && was_sampled_beside(metric, facts))
                 return metric->host;
         }
     }

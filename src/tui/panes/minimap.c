@@ -1,5 +1,6 @@
 /* The captures side by side, with the unrecorded time between them shrunk to a labelled break. */
 #include "../viewer.h"
+#include "axis.h"
 
 #include <proftop/analysis/devices.h>
 #include <proftop/base/text.h>
@@ -35,9 +36,9 @@ static void label_break(struct span gap, struct minimap_cell *cells, int width)
     int padding = (width - text_width(length.text)) / 2;
     for (int i = 0; i < width; i++) {
         bool in_label = padding > 0 && i >= padding && i < padding + text_width(length.text);
-        uint32_t code = i == 0 || i == width - 1 ? U'╱'
-                        : in_label               ? (uint32_t)length.text[i - padding]
-                                                 : ' ';
+        uint32_t code = in_label ? (uint32_t)length.text[i - padding] : ' ';
+        if (i == 0 || i == width - 1)
+            code = U'╱';
         cells[i] = (struct minimap_cell){gap, code, true};
     }
 }
@@ -121,8 +122,10 @@ void draw_minimap(const struct viewer *viewer, struct minimap *minimap, struct c
         bool in_view = span_overlaps(cell->span, viewer->time.view);
         canvas_put(canvas, strip.plot.x + x, strip.plot.y, cell->code,
                    in_view && !cell->is_break ? ACCENT : FAINT);
-        first = in_view && first < 0 ? x : first;
-        last = in_view ? x : last;
+        if (in_view && first < 0)
+            first = x;
+        if (in_view)
+            last = x;
     }
     if (first >= 0) {
         canvas_put(canvas, strip.plot.x + first - 1, strip.plot.y, '[', BOLD);

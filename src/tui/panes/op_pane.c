@@ -1,6 +1,9 @@
+#include "../screens/timeline/timeline.h"
 #include "../viewer.h"
 
 #include <proftop/base/text.h>
+
+#include <assert.h>
 
 enum { NUMBER_WIDTH = 9, PERCENT_WIDTH = 6, BAR_WIDTH = 8, NARROWEST_NAME = 24, WIDEST_NAME = 90 };
 
@@ -35,7 +38,18 @@ static bool has_column(const struct viewer *viewer, enum op_column column)
 
 const struct op_row *op_pane_selection(const struct op_pane *pane)
 {
-    return pane->table.rows.count ? &pane->table.rows.items[pane->position.selected] : NULL;
+    if (!pane->table.rows.count)
+        return NULL;
+    assert((size_t)pane->position.selected < pane->table.rows.count);
+    return &pane->table.rows.items[pane->position.selected];
+}
+
+static enum op_column column_to_sort_by(const struct viewer *viewer)
+{
+    enum op_column chosen = viewer->ops.chosen_sort;
+    if (chosen != OP_COLUMNS && has_column(viewer, chosen))
+        return chosen;
+    return has_column(viewer, COLUMN_WALL) ? COLUMN_WALL : COLUMN_SELF;
 }
 
 static void recompute(struct viewer *viewer)
@@ -48,10 +62,7 @@ static void recompute(struct viewer *viewer)
 
     pane->table = op_table_of(viewer->run, &(struct op_query){viewer_scope(viewer), pane->grouping,
                                                               pane->filter, &viewer->labels});
-    bool has_sort = pane->chosen_sort != OP_COLUMNS && has_column(viewer, pane->chosen_sort);
-    pane->sort = has_sort                          ? pane->chosen_sort
-                 : has_column(viewer, COLUMN_WALL) ? COLUMN_WALL
-                                                   : COLUMN_SELF;
+    pane->sort = column_to_sort_by(viewer);
     size_t kept = 0;
     vector_each (row, &pane->table.rows)
         if (row->side == pane->side)
@@ -118,12 +129,8 @@ static void go_to_slowest(struct viewer *viewer)
 {
     struct op_choice choice = {.row = op_pane_selection(&viewer->ops),
                                .grouping = viewer->ops.grouping};
-    struct slice_ref slowest =
-        choice.row ? search_longest(viewer->run, viewer_scope(viewer), &choice) : NO_SLICE;
-    if (slowest.part)
-        timeline_reveal(viewer, slowest);
-    else if (choice.row)
-        viewer_say(viewer, WARNING, "Its slices are not in memory. Zoom in to load them.");
+    if (choice.row)
+        timeline_reveal_longest(viewer, viewer_scope(viewer), &choice);
 }
 
 bool op_pane_act(struct viewer *viewer, enum action action, bool focused)
@@ -196,11 +203,9 @@ static void draw_titles(const struct op_pane *pane, const struct column_plan *pl
                                          "Max", "Device", "Wall", "FLOP/s", "Mem B/s"};
     static const char *const groupings[] = {"", " by shape", " by category"};
     const char *arrow = (pane->sort == COLUMN_NAME) == pane->inverted ? "▼" : "▲";
-    struct phrase partial =
-        pane->table.left_out
-            ? phrase_printf(" (without %s)",
-                            format_count_of(pane->table.left_out, "dropped file").text)
-            : (struct phrase){""};
+    struct phrase partial = {""};
+    if (!is_complete(pane->table.completeness))
+        partial = phrase_printf(" (without %s)", describe_lack(pane->table.completeness).text);
     struct phrase name =
         phrase_printf("%s ops%s%s%s%s%s", side_titles[pane->side], partial.text,
                       groupings[pane->grouping], pane->sort == COLUMN_NAME ? arrow : "",
@@ -238,6 +243,15 @@ static void draw_row(const struct viewer *viewer, const struct column_plan *plan
              plan->bar_width);
 }
 
+static const char *why_ops_are_lacking(const struct viewer *viewer)
+{
+    if (viewer->progress.busy && viewer->ops.table.completeness.dropped_files)
+        return "Reading these slices again…";
+    if (!is_complete(completeness_of(viewer->run, viewer_scope(viewer), FROM_SUMMARIES)))
+        return "These slices do not fit in memory. Press : and type a shorter window.";
+    return "These slices could not be read again. Press ! to see why.";
+}
+
 void op_pane_draw(const struct viewer *viewer, struct canvas *canvas, struct rect area,
                   bool focused)
 {
@@ -248,19 +262,9 @@ void op_pane_draw(const struct viewer *viewer, struct canvas *canvas, struct rec
     offer_sorting(&plan, pen_at(canvas, area, 0));
     draw_titles(pane, &plan, pen_at(canvas, take_top(&area, 1), 0));
     struct pen first_line = pen_at(canvas, area, 0);
-    if (!count && pane->table.left_out) {
-        pen_write(&first_line, FAINT,
-                  "These slices do not fit in memory. Press : and type a shorter window.");
-        return;
-    }
-    if (pane->table.incomplete) {
-        pen_write(&first_line, FAINT,
-                  viewer->progress.busy
-                      ? "Reading these slices again…"
-                      : "These slices could not be read again. Press ! to see why.");
-        return;
-    }
-    if (!count)
+    if (!count && !is_complete(pane->table.completeness))
+        pen_write(&first_line, FAINT, why_ops_are_lacking(viewer));
+    else if (!count)
         pen_printf(&first_line, FAINT, "No %s op %s this window. Press v for another side.",
                    side_names[pane->side], pane->filter ? "matches in" : "ran in");
     for (int line = 0, row = pane->position.first; line < area.height && row < count; line++, row++)
@@ -269,6 +273,19 @@ void op_pane_draw(const struct viewer *viewer, struct canvas *canvas, struct rec
     mouse_offer_list(canvas, area, pane->position, count, focused);
     if (focused)
         draw_scrollbar(canvas, area, pane->position.first, count);
+}
+
+bool op_pane_copy(const struct viewer *viewer, struct buffer *text)
+{
+    const struct op_row *row = op_pane_selection(&viewer->ops);
+    if (!row)
+        return false;
+    buffer_add(text, atom_text(row->name));
+    for (enum op_column column = COLUMN_COUNT; column < OP_COLUMNS; column++)
+        if (op_row_has(row, column))
+            buffer_printf(text, "\t%s %s", op_column_names[column],
+                          op_row_text(viewer->run, row, column).text);
+    return true;
 }
 
 void op_pane_free(struct op_pane *pane)

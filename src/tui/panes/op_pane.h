@@ -25,11 +25,15 @@ struct op_pane {
     int page;
 };
 
+/* Works the table out again if the run, the window or a choice has changed. */
 void op_pane_settle(struct viewer *viewer, int height);
+/* Its title names what the table lacks. */
 void op_pane_draw(const struct viewer *viewer, struct canvas *canvas, struct rect area,
                   bool focused);
 /* Without focus, it takes only the actions that can mean nothing else. */
 bool op_pane_act(struct viewer *viewer, enum action action, bool focused);
 /* NULL when the table is empty. */
 const struct op_row *op_pane_selection(const struct op_pane *pane);
+/* Adds the selected row, with tabs between its figures. False when the table is empty. */
+bool op_pane_copy(const struct viewer *viewer, struct buffer *text);
 void op_pane_free(struct op_pane *pane);

@@ -1,7 +1,23 @@
+/* The screen that `proftop diff` adds. The other screens show the run after. */
 #include "../drawing/step_bar.h"
 #include "../viewer.h"
+#include "timeline/timeline.h"
+
+#include <proftop/analysis/diff.h>
 
 enum { NUMBER_WIDTH = 10, SIDE_WIDTH = 8, HEADING_LINES = 8 };
+
+struct diff_state {
+    struct diff diff;
+    uint64_t version;
+    struct rect heading, list;
+    struct list_position position;
+};
+
+static struct diff_state *state_of(const struct viewer *viewer)
+{
+    return viewer_state_of(viewer, &diff_screen);
+}
 
 static const char *what_is_missing(const struct viewer *viewer)
 {
@@ -10,7 +26,7 @@ static const char *what_is_missing(const struct viewer *viewer)
 
 static void settle(struct viewer *viewer, struct rect area)
 {
-    struct diff_screen *screen = &viewer->diff;
+    struct diff_state *screen = state_of(viewer);
     const struct run *runs[] = {viewer->options->baseline, viewer->run};
     if (screen->version != viewer->version) {
         diff_free(&screen->diff);
@@ -55,7 +71,7 @@ static void draw_heading(const struct diff *diff, struct canvas *canvas, struct 
 
 static void draw(struct viewer *viewer, struct canvas *canvas)
 {
-    const struct diff_screen *screen = &viewer->diff;
+    const struct diff_state *screen = state_of(viewer);
     int count = (int)screen->diff.ops.count;
     draw_heading(&screen->diff, canvas, screen->heading);
     for (int line = 0, index = screen->position.first; line < screen->list.height && index < count;
@@ -71,11 +87,10 @@ static void draw(struct viewer *viewer, struct canvas *canvas)
         pen_write_right(&pen, style,
                         op->count[AFTER] ? format_duration(op->self_ns[AFTER]).text : "vanished",
                         NUMBER_WIDTH);
-        pen_write_right(&pen,
-                        style != PLAIN                             ? style
-                        : op->self_ns[AFTER] > op->self_ns[BEFORE] ? BAD
-                                                                   : GOOD,
-                        format_change(op->self_ns[BEFORE], op->self_ns[AFTER]).text, NUMBER_WIDTH);
+        if (style == PLAIN)
+            style = op->self_ns[AFTER] > op->self_ns[BEFORE] ? BAD : GOOD;
+        pen_write_right(&pen, style, format_change(op->self_ns[BEFORE], op->self_ns[AFTER]).text,
+                        NUMBER_WIDTH);
     }
     mouse_offer_list(canvas, screen->list, screen->position, count, true);
     draw_scrollbar(canvas, screen->list, screen->position.first, count);
@@ -83,19 +98,35 @@ static void draw(struct viewer *viewer, struct canvas *canvas)
 
 static bool act(struct viewer *viewer, enum action action)
 {
-    struct diff_screen *screen = &viewer->diff;
+    struct diff_state *screen = state_of(viewer);
     if (action != CHOOSE || !screen->diff.ops.count)
         return list_move(&screen->position.selected, action, (int)screen->diff.ops.count,
                          screen->list.height);
     const struct op_change *op = &screen->diff.ops.items[screen->position.selected];
-    struct slice_ref slowest =
-        search_longest(viewer->run, (struct scope){viewer->run->extent, NULL},
-                       &(struct op_choice){.row = &(struct op_row){op->side, .name = op->name}});
-    if (slowest.part)
-        timeline_reveal(viewer, slowest);
+    struct op_row row = {op->side, .name = op->name};
+    if (op->count[AFTER])
+        timeline_reveal_longest(viewer, (struct scope){viewer->run->extent, NULL},
+                                &(struct op_choice){.row = &row});
     else
-        viewer_say(viewer, FAINT, "The run after has no such slice in memory.");
+        viewer_say(viewer, FAINT, "The run after has no such slice.");
     return true;
+}
+
+static void *create(void)
+{
+    return allocate_zeroed(1, sizeof(struct diff_state));
+}
+
+static void destroy(void *state)
+{
+    struct diff_state *screen = state;
+    diff_free(&screen->diff);
+    free(screen);
+}
+
+static struct completeness completeness(const struct viewer *viewer)
+{
+    return state_of(viewer)->diff.completeness;
 }
 
 static const struct hint *hints(const struct viewer *viewer)
@@ -109,5 +140,16 @@ static const struct hint *hints(const struct viewer *viewer)
     return all;
 }
 
-const struct screen diff_screen = {"Diff", SHOW_DIFF, ON_DIFF, what_is_missing,
-                                   settle, draw,      act,     hints};
+const struct screen diff_screen = {
+    .name = "Diff",
+    .opener = SHOW_DIFF,
+    .where = ON_DIFF,
+    .create = create,
+    .destroy = destroy,
+    .what_is_missing = what_is_missing,
+    .settle = settle,
+    .draw = draw,
+    .completeness = completeness,
+    .act = act,
+    .hints = hints,
+};

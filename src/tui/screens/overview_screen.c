@@ -1,7 +1,10 @@
+/* Screen 2: from the verdict down to the findings. */
 #include "../drawing/step_bar.h"
 #include "../viewer.h"
+#include "timeline/timeline.h"
 
 #include <proftop/analysis/advice.h>
+#include <proftop/analysis/op_table.h>
 #include <proftop/base/text.h>
 
 #include <inttypes.h>
@@ -9,10 +12,25 @@
 enum {
     LABEL_WIDTH = 9,
     SUMMARY_LINES = 6,
+    USUAL_COST_LINES = 11,
     NUMBER_WIDTH = 9,
     SHARE_WIDTH = 6,
     THREE_COLUMNS_FROM = 120
 };
+
+struct overview_state {
+    struct rect summary, steps, costs, findings;
+    struct list_position finding, step;
+    bool steps_have_focus;
+    struct op_table ops; /* of the insight's window */
+    struct span window;
+    uint64_t version;
+};
+
+static struct overview_state *state_of(const struct viewer *viewer)
+{
+    return viewer_state_of(viewer, &overview_screen);
+}
 
 static const char *what_is_missing(const struct viewer *viewer)
 {
@@ -46,9 +64,28 @@ static int longest_explanation(const struct diagnosis *diagnosis, int width)
     return (int)lines;
 }
 
+/* A pane with no room is an empty rectangle. Maximised, the one with the focus has it all. */
+static void lay_out(const struct viewer *viewer, struct rect area, int finding_lines)
+{
+    struct overview_state *screen = state_of(viewer);
+    screen->summary = take_top(&area, viewer->maximised ? 0 : SUMMARY_LINES);
+    int findings_height = MIN(finding_lines, area.height / 2);
+    if (viewer->maximised)
+        findings_height = screen->steps_have_focus ? 0 : area.height;
+    screen->findings = take_bottom(&area, findings_height);
+
+    int costs_height = 0;
+    if (!viewer->maximised && viewer->run->parts.count) {
+        int left_by_steps = area.height - step_count(viewer) - 1;
+        costs_height = MAX(MIN(area.height / 3 + 1, USUAL_COST_LINES), left_by_steps);
+    }
+    screen->costs = take_bottom(&area, costs_height);
+    screen->steps = area;
+}
+
 static void settle(struct viewer *viewer, struct rect area)
 {
-    struct overview_screen *screen = &viewer->overview;
+    struct overview_state *screen = state_of(viewer);
     const struct insight *insight = &viewer->insight;
     insight_settle(viewer);
     if (screen->version != insight->version || !span_equals(screen->window, insight->window)) {
@@ -59,20 +96,12 @@ static void settle(struct viewer *viewer, struct rect area)
         screen->version = insight->version;
         screen->window = insight->window;
     }
-    int findings = (int)insight->diagnosis.findings.count,
-        advice_lines = longest_explanation(&insight->diagnosis, area.width);
+    int findings = (int)insight->diagnosis.findings.count;
+    int advice_lines = longest_explanation(&insight->diagnosis, area.width);
     screen->steps_have_focus &= step_count(viewer) > 0;
-    screen->summary = take_top(&area, viewer->maximised ? 0 : SUMMARY_LINES);
-    screen->findings = take_bottom(
-        &area, viewer->maximised ? area.height * !screen->steps_have_focus
-                                 : MIN(MAX(findings, 1) + advice_lines + 1, area.height / 2));
-    screen->costs = take_bottom(
-        &area, viewer->maximised || !viewer->run->parts.count
-                   ? 0
-                   : MAX(MIN(area.height / 3 + 1, 11), area.height - step_count(viewer) - 1));
-    screen->steps = area;
+    lay_out(viewer, area, MAX(findings, 1) + advice_lines + 1);
     list_settle(&screen->finding, findings, MAX(screen->findings.height - advice_lines - 1, 1));
-    list_settle(&screen->step, step_count(viewer), MAX(area.height - 1, 1));
+    list_settle(&screen->step, step_count(viewer), MAX(screen->steps.height - 1, 1));
 }
 
 static struct pen labelled(struct canvas *canvas, struct rect area, int line, const char *label)
@@ -121,9 +150,18 @@ static void draw_summary(const struct viewer *viewer, struct canvas *canvas, str
     draw_part_legend(&pen, summary->parts, IDLE_QUEUED, IDLE_UNTRACED);
 }
 
+static struct phrase label_of_step(const struct run *run, const struct step_row *row)
+{
+    const char *mode = row->step.mode ? atom_text(row->step.mode) : "step";
+    if (run->workers.count == 1)
+        return phrase_printf(" %s %" PRId64, mode, row->step.number);
+    return phrase_printf(" %s %s %" PRId64, atom_text(run->workers.items[row->worker].name), mode,
+                         row->step.number);
+}
+
 static void draw_steps(const struct viewer *viewer, struct canvas *canvas, struct rect area)
 {
-    const struct overview_screen *screen = &viewer->overview;
+    const struct overview_state *screen = state_of(viewer);
     const struct diagnosis *diagnosis = &viewer->insight.diagnosis;
     if (!step_count(viewer))
         return;
@@ -136,15 +174,7 @@ static void draw_steps(const struct viewer *viewer, struct canvas *canvas, struc
             screen->steps_have_focus && index == screen->step.selected ? ACCENT | FILLED : PLAIN;
         bool has_workers = viewer->run->workers.count > 1;
         pen = pen_at(canvas, area, line);
-        pen_write_left(
-            &pen, style,
-            phrase_printf(" %s%s%s %" PRId64,
-                          has_workers ? atom_text(viewer->run->workers.items[row->worker].name)
-                                      : "",
-                          has_workers ? " " : "",
-                          row->step.mode ? atom_text(row->step.mode) : "step", row->step.number)
-                .text,
-            has_workers ? 20 : 12);
+        pen_write_left(&pen, style, label_of_step(viewer->run, row).text, has_workers ? 20 : 12);
         pen_write_right(&pen, style, format_duration(row->length_ns).text, NUMBER_WIDTH);
         pen.x++;
         draw_step_bar(&pen, row->step.parts,
@@ -192,7 +222,7 @@ static void draw_costs(const struct op_table *ops, enum side side, struct canvas
 
 static void draw_findings(const struct viewer *viewer, struct canvas *canvas, struct rect area)
 {
-    const struct overview_screen *screen = &viewer->overview;
+    const struct overview_state *screen = state_of(viewer);
     const struct diagnosis *diagnosis = &viewer->insight.diagnosis;
     struct pen pen = draw_rule(canvas, take_top(&area, 1), 0, !screen->steps_have_focus);
     pen_printf(&pen, BOLD,
@@ -219,7 +249,7 @@ static void draw_findings(const struct viewer *viewer, struct canvas *canvas, st
 
 static void draw(struct viewer *viewer, struct canvas *canvas)
 {
-    const struct overview_screen *screen = &viewer->overview;
+    const struct overview_state *screen = state_of(viewer);
     struct rect costs = screen->costs;
     draw_summary(viewer, canvas, screen->summary);
     draw_steps(viewer, canvas, screen->steps);
@@ -238,7 +268,7 @@ static void draw(struct viewer *viewer, struct canvas *canvas)
 
 static bool act(struct viewer *viewer, enum action action)
 {
-    struct overview_screen *screen = &viewer->overview;
+    struct overview_state *screen = state_of(viewer);
     const struct diagnosis *diagnosis = &viewer->insight.diagnosis;
     if (action == NEXT_PANE) {
         screen->steps_have_focus = !screen->steps_have_focus;
@@ -250,14 +280,31 @@ static bool act(struct viewer *viewer, enum action action)
                        &(struct finding){.worker = row->worker, .evidence = row->step.span});
     } else if (action == CHOOSE && diagnosis->findings.count) {
         go_to_evidence(viewer, &diagnosis->findings.items[screen->finding.selected]);
+    } else if (screen->steps_have_focus) {
+        return list_move(&screen->step.selected, action, step_count(viewer), screen->steps.height);
     } else {
-        return screen->steps_have_focus
-                   ? list_move(&screen->step.selected, action, step_count(viewer),
-                               screen->steps.height)
-                   : list_move(&screen->finding.selected, action, (int)diagnosis->findings.count,
-                               screen->findings.height);
+        return list_move(&screen->finding.selected, action, (int)diagnosis->findings.count,
+                         screen->findings.height);
     }
     return true;
+}
+
+static void *create(void)
+{
+    return allocate_zeroed(1, sizeof(struct overview_state));
+}
+
+static void destroy(void *state)
+{
+    struct overview_state *screen = state;
+    op_table_free(&screen->ops);
+    free(screen);
+}
+
+static struct completeness completeness(const struct viewer *viewer)
+{
+    return completeness_of_both(viewer->insight.diagnosis.completeness,
+                                state_of(viewer)->ops.completeness);
 }
 
 static const struct hint *hints(const struct viewer *viewer)
@@ -276,5 +323,16 @@ static const struct hint *hints(const struct viewer *viewer)
     return all;
 }
 
-const struct screen overview_screen = {"Overview", SHOW_OVERVIEW, ON_OVERVIEW, what_is_missing,
-                                       settle,     draw,          act,         hints};
+const struct screen overview_screen = {
+    .name = "Overview",
+    .opener = SHOW_OVERVIEW,
+    .where = ON_OVERVIEW,
+    .create = create,
+    .destroy = destroy,
+    .what_is_missing = what_is_missing,
+    .settle = settle,
+    .draw = draw,
+    .completeness = completeness,
+    .act = act,
+    .hints = hints,
+};

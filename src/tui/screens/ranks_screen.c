@@ -1,6 +1,8 @@
+/* Screen 4: a row per rank, worst first, with how much it delayed the others in each step. */
 #include "../viewer.h"
 
 #include <proftop/analysis/advice.h>
+#include <proftop/analysis/diff.h>
 
 #include <inttypes.h>
 
@@ -12,6 +14,27 @@ enum {
     WIDEST_CELL = 4
 };
 
+/* A narrow screen shows only the first few. */
+enum figure {
+    FIGURE_DELAYED,
+    FIGURE_LAST,
+    FIGURE_WAITING,
+    FIGURE_TRANSFER,
+    FIGURE_CLOCK,
+    FIGURE_STEP,
+    FIGURES
+};
+
+struct ranks_state {
+    struct rect heading, list;
+    struct list_position position;
+};
+
+static struct ranks_state *state_of(const struct viewer *viewer)
+{
+    return viewer_state_of(viewer, &ranks_screen);
+}
+
 static const char *what_is_missing(const struct viewer *viewer)
 {
     return viewer->run->parts.count ? NULL : HOW_TO_PROFILE;
@@ -19,7 +42,7 @@ static const char *what_is_missing(const struct viewer *viewer)
 
 static void settle(struct viewer *viewer, struct rect area)
 {
-    struct ranks_screen *screen = &viewer->ranks;
+    struct ranks_state *screen = state_of(viewer);
     insight_settle(viewer);
     screen->heading = take_top(&area, HEADING_LINES);
     screen->list = area;
@@ -29,9 +52,9 @@ static void settle(struct viewer *viewer, struct rect area)
 
 static int figure_count(const struct viewer *viewer)
 {
-    return viewer->insight.diagnosis.ranks.by_ticks
-               ? 2
-               : CLAMP((viewer->width - NAME_WIDTH - NARROWEST_STRIP) / NUMBER_WIDTH, 1, 6);
+    if (viewer->insight.diagnosis.ranks.by_ticks)
+        return 2;
+    return CLAMP((viewer->width - NAME_WIDTH - NARROWEST_STRIP) / NUMBER_WIDTH, 1, FIGURES);
 }
 
 static void draw_heading(const struct viewer *viewer, struct canvas *canvas, struct rect area)
@@ -51,7 +74,8 @@ static void draw_heading(const struct viewer *viewer, struct canvas *canvas, str
     pen_printf(&pen, PLAIN, " %s found. %s", report->by_ticks ? "late ranks" : "ranks",
                describe_collectives(report).text);
     pen = draw_rule(canvas, area, 1, false);
-    pen_write(&pen, ACCENT, viewer->aligns_clocks ? " clocks are aligned " : "");
+    pen_write(&pen, ACCENT,
+              viewer->experiment->options.aligns_clocks ? " clocks are aligned " : "");
     pen = pen_at(canvas, area, 2);
     pen_write_left(&pen, BOLD, " Rank", NAME_WIDTH);
     for (int i = 0; i < figure_count(viewer); i++)
@@ -70,10 +94,8 @@ static void draw_heat(const struct rank_report *report, const struct member *mem
            width = MIN((size_t)MAX(pen_room(&pen) - 1, 0), count * WIDEST_CELL);
     for (size_t x = 0; x < width; x++) {
         int64_t delay_ns = 0;
-        for (size_t i = x * count / width;
-             i < MIN(MAX((x + 1) * count / width, x * count / width + 1),
-                     member->delay_by_column.count);
-             i++)
+        size_t first = x * count / width, end = MAX((x + 1) * count / width, first + 1);
+        for (size_t i = first; i < MIN(end, member->delay_by_column.count); i++)
             delay_ns = MAX(delay_ns, member->delay_by_column.items[i]);
         double share = (double)delay_ns / (double)hottest_ns;
         canvas_put(pen.canvas, pen.x + (int)x, pen.y, shade_glyph(share),
@@ -85,18 +107,20 @@ static void draw_member(const struct viewer *viewer, const struct member *member
                         int style)
 {
     const struct diagnosis *diagnosis = &viewer->insight.diagnosis;
-    bool is_known = diagnosis->ranks.matched,
-         has_step = diagnosis->steps.kind == ROWS_OF_STEPS && member->worker != NO_INDEX;
-    struct phrase unknown = {"-"},
-                  figures[] = {
-                      is_known ? format_duration(member->delay_ns) : unknown,
-                      is_known ? phrase_printf("%" PRIu64, member->times_last) : unknown,
-                      is_known ? format_duration(member->waiting_ns) : unknown,
-                      is_known ? format_duration(member->transfer_ns) : unknown,
-                      member->has_offset ? format_change(0, member->offset_ns) : unknown,
-                      has_step ? format_duration(
-                                     summarise_steps(&diagnosis->steps, member->worker).median_ns)
-                               : unknown};
+    struct phrase figures[FIGURES];
+    for (enum figure figure = 0; figure < FIGURES; figure++)
+        figures[figure] = (struct phrase){"-"};
+    if (diagnosis->ranks.matched) {
+        figures[FIGURE_DELAYED] = format_duration(member->delay_ns);
+        figures[FIGURE_LAST] = phrase_printf("%" PRIu64, member->times_last);
+        figures[FIGURE_WAITING] = format_duration(member->waiting_ns);
+        figures[FIGURE_TRANSFER] = format_duration(member->transfer_ns);
+    }
+    if (member->has_offset)
+        figures[FIGURE_CLOCK] = format_change(0, member->offset_ns);
+    if (diagnosis->steps.kind == ROWS_OF_STEPS && member->worker != NO_INDEX)
+        figures[FIGURE_STEP] =
+            format_duration(summarise_steps(&diagnosis->steps, member->worker).median_ns);
     pen_write(pen, style, member->is_straggler ? "!" : " ");
     pen_write_left(pen, style, atom_text(member->label), NAME_WIDTH - 1);
     for (int i = 0; i < figure_count(viewer); i++)
@@ -106,7 +130,7 @@ static void draw_member(const struct viewer *viewer, const struct member *member
 
 static void draw(struct viewer *viewer, struct canvas *canvas)
 {
-    const struct ranks_screen *screen = &viewer->ranks;
+    const struct ranks_state *screen = state_of(viewer);
     const struct rank_report *report = &viewer->insight.diagnosis.ranks;
     int64_t hottest_ns = 1;
     vector_each (member, &report->members)
@@ -127,23 +151,31 @@ static void draw(struct viewer *viewer, struct canvas *canvas)
 
 static bool act(struct viewer *viewer, enum action action)
 {
-    struct ranks_screen *screen = &viewer->ranks;
+    struct ranks_state *screen = state_of(viewer);
     const struct rank_report *report = &viewer->insight.diagnosis.ranks;
     if (action == ALIGN_CLOCKS) {
-        viewer->aligns_clocks = !viewer->aligns_clocks;
-        viewer->snapshot_generation = 0;
-        viewer_poll(viewer);
+        experiment_set_alignment(viewer->experiment, !viewer->experiment->options.aligns_clocks);
+        take_snapshot(viewer);
     } else if (action == CHOOSE && report->members.count) {
         const struct member *member = &report->members.items[screen->position.selected];
-        go_to_evidence(viewer, &(struct finding){.worker = member->worker,
-                                                 .evidence = span_is_empty(member->evidence)
-                                                                 ? viewer->time.view
-                                                                 : member->evidence});
+        struct span evidence =
+            span_is_empty(member->evidence) ? viewer->time.view : member->evidence;
+        go_to_evidence(viewer, &(struct finding){.worker = member->worker, .evidence = evidence});
     } else {
         return list_move(&screen->position.selected, action, (int)report->members.count,
                          screen->list.height);
     }
     return true;
+}
+
+static void *create(void)
+{
+    return allocate_zeroed(1, sizeof(struct ranks_state));
+}
+
+static struct completeness completeness(const struct viewer *viewer)
+{
+    return viewer->insight.diagnosis.ranks.completeness;
 }
 
 static const struct hint *hints(const struct viewer *viewer)
@@ -159,5 +191,16 @@ static const struct hint *hints(const struct viewer *viewer)
     return all;
 }
 
-const struct screen ranks_screen = {"Ranks", SHOW_RANKS, ON_RANKS, what_is_missing,
-                                    settle,  draw,       act,      hints};
+const struct screen ranks_screen = {
+    .name = "Ranks",
+    .opener = SHOW_RANKS,
+    .where = ON_RANKS,
+    .create = create,
+    .destroy = free,
+    .what_is_missing = what_is_missing,
+    .settle = settle,
+    .draw = draw,
+    .completeness = completeness,
+    .act = act,
+    .hints = hints,
+};

@@ -1,7 +1,13 @@
+/* Screen 5: a chart and the window's figures for each metric, and a heat strip of the cores. */
 #include "../drawing/plot.h"
+#include "../frame/frame.h"
+#include "../panes/axis.h"
 #include "../viewer.h"
+#include "timeline/timeline.h"
 
 #include <proftop/analysis/advice.h>
+#include <proftop/analysis/metrics.h>
+#include <proftop/base/pattern.h>
 #include <proftop/base/text.h>
 
 #include <inttypes.h>
@@ -9,6 +15,27 @@
 #include <string.h>
 
 enum { FIGURE_WIDTH = 11, TALLEST_CHART = 6, AXIS_LINES = 3 };
+
+struct system_panel {
+    const struct metric *metric;
+    size_t core_count; /* 0 for a plain chart; else `metric` is the first of that many cores */
+    bool is_on;
+};
+
+struct system_state {
+    VECTOR(struct system_panel) panels; /* that pass the filter */
+    struct map switched;                /* by metric key, whether it is on */
+    struct pattern *filter;
+    struct map_key selected;
+    struct list_position position;
+    struct rect area;
+    int chart_height;
+};
+
+static struct system_state *state_of(const struct viewer *viewer)
+{
+    return viewer_state_of(viewer, &system_screen);
+}
 
 static const char *what_is_missing(const struct viewer *viewer)
 {
@@ -28,7 +55,7 @@ static bool starts_on(const struct metric *metric)
 
 static void list_panels(struct viewer *viewer)
 {
-    struct system_screen *screen = &viewer->system;
+    struct system_state *screen = state_of(viewer);
     screen->panels.count = 0;
     vector_each (metric, &viewer->metrics) {
         struct map_key key = metric_key(metric);
@@ -50,15 +77,18 @@ static void list_panels(struct viewer *viewer)
     }
 }
 
-static int panel_height(const struct system_screen *screen, const struct system_panel *panel)
+static int panel_height(const struct system_state *screen, const struct system_panel *panel)
 {
-    int strips = (int)MIN(panel->core_count, (size_t)MAX(screen->area.height / 3, 1));
-    return 1 + (!panel->is_on ? 0 : panel->core_count ? strips : screen->chart_height);
+    if (!panel->is_on)
+        return 1;
+    if (!panel->core_count)
+        return 1 + screen->chart_height;
+    return 1 + (int)MIN(panel->core_count, (size_t)MAX(screen->area.height / 3, 1));
 }
 
 static void settle(struct viewer *viewer, struct rect area)
 {
-    struct system_screen *screen = &viewer->system;
+    struct system_state *screen = state_of(viewer);
     struct list_position *position = &screen->position;
     list_panels(viewer);
     take_top(&area, AXIS_LINES);
@@ -72,9 +102,11 @@ static void settle(struct viewer *viewer, struct rect area)
                                                      1 + (area.height > 30), TALLEST_CHART);
     position->selected = CLAMP(position->selected, 0, count - 1);
     position->first = MIN(position->first, position->selected);
-    for (int i = position->selected; count && i >= position->first; i--)
-        if ((height += panel_height(screen, &screen->panels.items[i])) > area.height)
+    for (int i = position->selected; count && i >= position->first; i--) {
+        height += panel_height(screen, &screen->panels.items[i]);
+        if (height > area.height)
             position->first = MIN(i + 1, position->selected);
+    }
 }
 
 static int figure_count(struct rect area)
@@ -108,7 +140,7 @@ static void draw_title(const struct viewer *viewer, const struct system_panel *p
                        struct pen pen, bool selected)
 {
     const struct metric *metric = panel->metric;
-    struct rect area = viewer->system.area;
+    struct rect area = state_of(viewer)->area;
     struct span window = time_window(&viewer->time);
     struct phrase rank =
         metric->rank == NO_RANK ? (struct phrase){""} : phrase_printf(" r%" PRId64, metric->rank);
@@ -116,16 +148,12 @@ static void draw_title(const struct viewer *viewer, const struct system_panel *p
                              ? format_count_of(panel->core_count, "core")
                              : phrase_printf("%s%s%s", atom_text(metric->name), rank.text,
                                              metric_job_suffix(metric).text);
-    pen_write_left(
-        &pen,
-        selected       ? ACCENT | FILLED
-        : panel->is_on ? BOLD
-                       : FAINT,
-        phrase_printf("%s[%c] %s",
-                      timeline_has_pinned(&viewer->timeline, metric_key(metric)) ? "•" : " ",
-                      panel->is_on ? 'x' : ' ', name.text)
-            .text,
-        name_width(area));
+    int style = panel->is_on ? BOLD : FAINT;
+    if (selected)
+        style = ACCENT | FILLED;
+    const char *pin = timeline_has_pinned(viewer, metric_key(metric)) ? "•" : " ";
+    struct phrase title = phrase_printf("%s[%c] %s", pin, panel->is_on ? 'x' : ' ', name.text);
+    pen_write_left(&pen, style, title.text, name_width(area));
     struct metric_figures figures = metric_figures_in(metric, window);
     struct phrase texts[5] = {0};
     if (!panel->core_count) {
@@ -149,7 +177,7 @@ static void draw_title(const struct viewer *viewer, const struct system_panel *p
 static void draw_cores(const struct viewer *viewer, const struct system_panel *panel,
                        struct canvas *canvas, struct rect area)
 {
-    size_t lines = (size_t)panel_height(&viewer->system, panel) - 1;
+    size_t lines = (size_t)panel_height(state_of(viewer), panel) - 1;
     for (int line = 0; line < area.height; line++) {
         struct strip strip = strip_of(area, line);
         const struct metric *first = panel->metric + (size_t)line * panel->core_count / lines;
@@ -159,11 +187,10 @@ static void draw_cores(const struct viewer *viewer, const struct system_panel *p
         if (end - first > 1)
             pen_printf(&pen, FAINT, "-%d", metric_number(end - 1, "cpu.", ".util"));
         for (int x = 0; x < strip.plot.width; x++) {
+            struct span column = span_column(viewer->time.view, x, strip.plot.width);
             double busiest = NAN;
             for (const struct metric *core = first; core < end; core++)
-                busiest = fmax(busiest, metric_figures_in(core, span_column(viewer->time.view, x,
-                                                                            strip.plot.width))
-                                            .mean);
+                busiest = fmax(busiest, metric_figures_in(core, column).mean);
             canvas_put(canvas, strip.plot.x + x, strip.plot.y, shade_glyph(busiest / 100),
                        OPERATOR);
         }
@@ -187,10 +214,20 @@ static void draw_chart(const struct viewer *viewer, const struct metric *metric,
     draw_guides(viewer, canvas, strip.plot);
 }
 
+static struct phrase filter_or_origin(const struct system_state *screen)
+{
+    if (screen->filter)
+        return phrase_printf(" /%s", pattern_text(screen->filter));
+    if (!screen->panels.count)
+        return (struct phrase){""};
+    return phrase_printf(" %s",
+                         origin_of(screen->panels.items[screen->position.selected].metric).text);
+}
+
 static void draw_heading(const struct viewer *viewer, struct canvas *canvas, struct rect top)
 {
     static const struct phrase titles[] = {{"Mean"}, {"Min"}, {"p95"}, {"Max"}, {"Total"}};
-    const struct system_screen *screen = &viewer->system;
+    const struct system_state *screen = state_of(viewer);
     struct pen pen = draw_rule(canvas, top, 0, false);
     pen_printf(&pen, BOLD, " window ");
     pen_printf(&pen, PLAIN, "%s ", time_describe_window(viewer).text);
@@ -200,15 +237,7 @@ static void draw_heading(const struct viewer *viewer, struct canvas *canvas, str
             pen_write_if_fits(&pen, WARNING, " ~ an estimate ");
     }
     pen = pen_at(canvas, top, 1);
-    pen_write_left(
-        &pen, FAINT,
-        screen->filter ? phrase_printf(" /%s", pattern_text(screen->filter)).text
-        : screen->panels.count
-            ? phrase_printf(" %s",
-                            origin_of(screen->panels.items[screen->position.selected].metric).text)
-                  .text
-            : "",
-        name_width(top));
+    pen_write_left(&pen, FAINT, filter_or_origin(screen).text, name_width(top));
     draw_figures(&pen, BOLD, titles, figure_count(top));
     struct strip strip = strip_of(top, 2);
     draw_ruler(viewer, canvas, strip);
@@ -218,7 +247,7 @@ static void draw_heading(const struct viewer *viewer, struct canvas *canvas, str
 
 static void draw(struct viewer *viewer, struct canvas *canvas)
 {
-    const struct system_screen *screen = &viewer->system;
+    const struct system_state *screen = state_of(viewer);
     struct rect rest = screen->area;
     int top = header_height(viewer);
     draw_heading(viewer, canvas, (struct rect){0, top, rest.width, rest.y - top});
@@ -239,14 +268,14 @@ static void draw(struct viewer *viewer, struct canvas *canvas)
 
 static void apply_filter(struct viewer *viewer, const char *text)
 {
-    pattern_retype(&viewer->system.filter, text);
+    pattern_retype(&state_of(viewer)->filter, text);
 }
 
 static bool act(struct viewer *viewer, enum action action)
 {
     static const struct prompt_kind filter_prompt = {
         "Filter:", "a metric or a host, or a regular expression", true, apply_filter};
-    struct system_screen *screen = &viewer->system;
+    struct system_state *screen = state_of(viewer);
     int count = (int)screen->panels.count;
     const struct system_panel *panel =
         count ? &screen->panels.items[screen->position.selected] : NULL;
@@ -260,11 +289,32 @@ static bool act(struct viewer *viewer, enum action action)
     else if (panel && (action == FOLD || action == CHOOSE))
         map_put(&screen->switched, metric_key(panel->metric), !panel->is_on);
     else if (panel && action == PIN)
-        timeline_pin(&viewer->timeline, metric_key(panel->metric),
-                     !timeline_has_pinned(&viewer->timeline, metric_key(panel->metric)));
+        timeline_pin(viewer, metric_key(panel->metric),
+                     !timeline_has_pinned(viewer, metric_key(panel->metric)));
     else
         return false;
     return true;
+}
+
+static void *create(void)
+{
+    return allocate_zeroed(1, sizeof(struct system_state));
+}
+
+static void destroy(void *state)
+{
+    struct system_state *screen = state;
+    vector_free(&screen->panels);
+    map_free(&screen->switched);
+    pattern_destroy(screen->filter);
+    free(screen);
+}
+
+static struct completeness completeness(const struct viewer *viewer)
+{
+    /* Samples are never dropped, but a trace's counters are thinned out with its slices. */
+    return completeness_of(viewer->run, (struct scope){time_window(&viewer->time), NULL},
+                           FROM_STEPS);
 }
 
 static const struct hint *hints(const struct viewer *viewer)
@@ -285,12 +335,16 @@ static const struct hint *hints(const struct viewer *viewer)
     return all;
 }
 
-const struct screen system_screen = {"System", SHOW_SYSTEM, ON_SYSTEM, what_is_missing,
-                                     settle,   draw,        act,       hints};
-
-void system_screen_free(struct system_screen *screen)
-{
-    vector_free(&screen->panels);
-    map_free(&screen->switched);
-    pattern_destroy(screen->filter);
-}
+const struct screen system_screen = {
+    .name = "System",
+    .opener = SHOW_SYSTEM,
+    .where = ON_SYSTEM,
+    .create = create,
+    .destroy = destroy,
+    .what_is_missing = what_is_missing,
+    .settle = settle,
+    .draw = draw,
+    .completeness = completeness,
+    .act = act,
+    .hints = hints,
+};

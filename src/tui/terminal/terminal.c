@@ -306,8 +306,12 @@ uint32_t terminal_read_key(struct mouse_event *mouse)
             kill(0, SIGTSTP); /* curses restores the terminal, and repaints afterwards */
         else if (key == CONTROL('L'))
             wrefresh(curscr);
+        else if (key == '\r')
+            return ENTER_KEY;
+        else if (key == '\b')
+            return BACKSPACE_KEY;
         else if (key != NO_KEY)
-            return key == '\r' ? ENTER_KEY : key == '\b' ? BACKSPACE_KEY : key;
+            return key;
     }
     return NO_KEY;
 }

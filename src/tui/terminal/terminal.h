@@ -6,6 +6,7 @@
 
 #include <proftop/base/error.h>
 
+/* The rest may be called only after this has succeeded. */
 bool terminal_open(const struct settings *settings, struct error *error);
 void terminal_close(void);
 void terminal_size(int *width, int *height);

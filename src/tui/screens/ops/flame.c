@@ -1,12 +1,35 @@
-/* The flame graph, with callers above their callees. */
-#include "../../viewer.h"
+#include "flame.h"
 
-#include <inttypes.h>
+#include <assert.h>
 
-static struct span columns_of(const struct ops_screen *screen, const struct flame_node *node)
+enum { FIGURES_WIDTH = 32 };
+
+void flame_show(struct flame_view *view, struct flame_graph graph, enum side side)
 {
-    const struct flame_node *root = &screen->flame.items[screen->root];
-    int width = screen->table.width;
+    flame_free(view);
+    view->graph = graph;
+    view->side = side;
+    if (view->selected >= graph.nodes.count)
+        view->selected = 0;
+    if (view->root >= graph.nodes.count)
+        view->root = 0;
+}
+
+void flame_free(struct flame_view *view)
+{
+    vector_free(&view->graph.nodes);
+}
+
+static const struct flame_node *node_at(const struct flame_view *view, uint32_t index)
+{
+    assert(index < view->graph.nodes.count);
+    return &view->graph.nodes.items[index];
+}
+
+static struct span columns_of(const struct flame_view *view, const struct flame_node *node,
+                              int width)
+{
+    const struct flame_node *root = node_at(view, view->root);
     struct span span =
         span_shift((struct span){0, node->total_ns}, node->start_ns - root->start_ns);
     span = span_clip(span, (struct span){0, root->total_ns});
@@ -14,32 +37,41 @@ static struct span columns_of(const struct ops_screen *screen, const struct flam
                          scale_length(span.to, width, root->total_ns)};
 }
 
-void flame_draw(const struct viewer *viewer, struct canvas *canvas, struct rect area)
+static void describe_selected(const struct flame_view *view, struct pen pen)
 {
-    const struct ops_screen *screen = &viewer->ops_screen;
-    const struct flame_node *selected = &screen->flame.items[screen->selected];
-    struct pen pen = pen_at(canvas, take_bottom(&area, 1), 0);
-    if (!screen->flame.items[0].total_ns) {
-        pen = pen_at(canvas, area, 0);
-        pen_printf(&pen, FAINT, " No %s op ran in this window.", side_names[viewer->ops.side]);
-        return;
-    }
-    pen_printf(&pen, FAINT, " %s ", side_names[viewer->ops.side]);
-    pen_write_fitted(&pen, BOLD, atom_text(selected->label), pen_room(&pen) - 32);
+    const struct flame_node *selected = node_at(view, view->selected);
+    pen_printf(&pen, FAINT, " %s ", side_names[view->side]);
+    pen_write_fitted(&pen, BOLD, atom_text(selected->label), pen_room(&pen) - FIGURES_WIDTH);
     pen_printf(&pen, PLAIN, "  %s  %s", format_duration(selected->total_ns).text,
-               format_percent(selected->total_ns, screen->flame.items[0].total_ns).text);
+               format_percent(selected->total_ns, node_at(view, 0)->total_ns).text);
     if (selected->count)
         pen_printf(&pen, PLAIN, "  %s", format_count_of(selected->count, "call").text);
+}
+
+void flame_draw(const struct flame_view *view, struct canvas *canvas, struct rect area)
+{
+    struct rect status = take_bottom(&area, 1);
+    bool is_whole = is_complete(view->graph.completeness);
+    if (!is_whole)
+        draw_lack(pen_at(canvas, take_top(&area, 1), 0), view->graph.completeness);
+    if (!node_at(view, 0)->total_ns) {
+        struct pen pen = pen_at(canvas, area, 0);
+        if (is_whole)
+            pen_printf(&pen, FAINT, " No %s op ran in this window.", side_names[view->side]);
+        return;
+    }
+    describe_selected(view, pen_at(canvas, status, 0));
+
+    const struct flame_node *selected = node_at(view, view->selected);
     int first_depth = MAX((int)selected->depth - area.height * 3 / 4, 0);
-    vector_each (node, &screen->flame) {
-        struct span columns = columns_of(screen, node);
+    vector_each (node, &view->graph.nodes) {
+        struct span columns = columns_of(view, node, area.width);
         if (span_is_empty(columns))
             continue;
         int style = (node == selected ? BOLD : role_colour(node->role)) | FILLED;
-        pen = pen_at(canvas,
-                     (struct rect){area.x + (int)columns.from, area.y, (int)span_length(columns),
-                                   area.height},
-                     (int)node->depth - first_depth);
+        struct rect box = {area.x + (int)columns.from, area.y, (int)span_length(columns),
+                           area.height};
+        struct pen pen = pen_at(canvas, box, (int)node->depth - first_depth);
         pen_write(&pen, style, "▏");
         pen_write_left(&pen, style, pen_room(&pen) > 2 ? atom_text(node->label) : "",
                        pen_room(&pen));
@@ -47,30 +79,31 @@ void flame_draw(const struct viewer *viewer, struct canvas *canvas, struct rect 
 }
 
 /* Its largest child, or its nearest visible neighbour of the same depth. */
-static uint32_t neighbour(const struct ops_screen *screen, enum action action)
+static uint32_t neighbour(const struct flame_view *view, enum action action, int width)
 {
-    const struct flame_node *from = &screen->flame.items[screen->selected], *best = from;
+    const struct flame_node *from = node_at(view, view->selected), *best = from;
     int sign = action == GO_LEFT ? -1 : 1;
-    vector_each (node, &screen->flame) {
-        bool qualifies = action == GO_DOWN ? node->parent == screen->selected && node->depth
-                                           : node->depth == from->depth &&
-                                                 sign * (node->start_ns - from->start_ns) > 0;
-        if (qualifies && !span_is_empty(columns_of(screen, node)) &&
-            (best == from || sign * (node->start_ns - best->start_ns) < 0))
+    vector_each (node, &view->graph.nodes) {
+        bool is_child = node->parent == view->selected && node->depth;
+        bool is_beside = node->depth == from->depth && sign * (node->start_ns - from->start_ns) > 0;
+        bool qualifies = action == GO_DOWN ? is_child : is_beside;
+        bool is_nearer = best == from || sign * (node->start_ns - best->start_ns) < 0;
+        if (qualifies && is_nearer && !span_is_empty(columns_of(view, node, width)))
             best = node;
     }
-    return (uint32_t)(best - screen->flame.items);
+    return (uint32_t)(best - view->graph.nodes.items);
 }
 
-bool flame_act(struct viewer *viewer, enum action action)
+bool flame_act(struct flame_view *view, enum action action, int width)
 {
-    struct ops_screen *screen = &viewer->ops_screen;
     if (action == GO_UP)
-        screen->selected = screen->flame.items[screen->selected].parent;
+        view->selected = node_at(view, view->selected)->parent;
     else if (action == GO_DOWN || action == GO_LEFT || action == GO_RIGHT)
-        screen->selected = neighbour(screen, action);
-    else if (action == CHOOSE || (action == CANCEL && screen->root))
-        screen->root = action == CHOOSE ? screen->selected : 0;
+        view->selected = neighbour(view, action, width);
+    else if (action == CHOOSE)
+        view->root = view->selected;
+    else if (action == CANCEL && view->root)
+        view->root = 0;
     else
         return false;
     return true;

@@ -1,5 +1,5 @@
 #include "../../drawing/plot.h"
-#include "../../viewer.h"
+#include "scalars_state.h"
 
 #include <proftop/base/text.h>
 
@@ -27,7 +27,7 @@ static int line_colour(size_t index)
 /* With no positive value, the axis stays linear. */
 static struct frame measure(const struct viewer *viewer, struct scalar_chart chart)
 {
-    const struct scalars_screen *screen = &viewer->scalars_screen;
+    const struct scalars_state *screen = scalars_state_of(viewer);
     struct frame frame = {charted_span(viewer),
                           {INT64_MAX, INT64_MIN},
                           {NAN, NAN, false},
@@ -167,7 +167,7 @@ void draw_scalar_chart(const struct viewer *viewer, struct scalar_chart chart,
                                                : scalar_at(chart.series, viewer->time.cursor));
     canvas_fill(canvas, (struct rect){area.x + cursor / 2, area.y, 1, area.height}, U'┊', FAINT);
     for (size_t i = chart.count; i-- > 0;)
-        draw_series(&frame, &chart.series[i], smoothing_weight(&viewer->scalars_screen), canvas,
+        draw_series(&frame, &chart.series[i], smoothing_weight(scalars_state_of(viewer)), canvas,
                     line_colour(i));
     draw_value_axis(&frame, canvas, axis);
     draw_foot(viewer, &frame, canvas, foot);

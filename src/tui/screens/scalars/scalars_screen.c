@@ -1,4 +1,6 @@
-#include "../../viewer.h"
+/* Screen 6: a list of tags, and a chart for each with a line per run. */
+#include "../timeline/timeline.h"
+#include "scalars_state.h"
 
 #include <proftop/analysis/advice.h>
 
@@ -14,7 +16,7 @@ enum {
 
 static const double smoothing_weights[] = {0, 0.6, 0.9, 0.99};
 
-double smoothing_weight(const struct scalars_screen *screen)
+double smoothing_weight(const struct scalars_state *screen)
 {
     return smoothing_weights[screen->smoothing];
 }
@@ -35,7 +37,7 @@ static const char *what_is_missing(const struct viewer *viewer)
 
 static void list_charts(struct viewer *viewer)
 {
-    struct scalars_screen *screen = &viewer->scalars_screen;
+    struct scalars_state *screen = scalars_state_of(viewer);
     screen->charts.count = 0;
     screen->position.selected = 0;
     vector_each (series, &viewer->scalars) {
@@ -55,7 +57,7 @@ static void list_charts(struct viewer *viewer)
 
 static void settle(struct viewer *viewer, struct rect area)
 {
-    struct scalars_screen *screen = &viewer->scalars_screen;
+    struct scalars_state *screen = scalars_state_of(viewer);
     list_charts(viewer);
     take_top(&area, 1);
     screen->list = take_left(&area, viewer->maximised ? 0 : MIN(area.width * 3 / 10, WIDEST_LIST));
@@ -71,7 +73,7 @@ static struct map_key pin_key(const struct scalar_series *series)
 
 static void draw_list(const struct viewer *viewer, struct canvas *canvas)
 {
-    const struct scalars_screen *screen = &viewer->scalars_screen;
+    const struct scalars_state *screen = scalars_state_of(viewer);
     int count = (int)screen->charts.count;
     for (int line = 0, index = screen->position.first; line < screen->list.height && index < count;
          line++, index++) {
@@ -81,7 +83,7 @@ static void draw_list(const struct viewer *viewer, struct canvas *canvas)
         int value_width = screen->list.width >= NARROWEST_WITH_VALUES ? VALUE_WIDTH : 0;
         struct pen pen = pen_at(canvas, screen->list, line);
         pen.end--;
-        pen_write(&pen, style, timeline_has_pinned(&viewer->timeline, pin_key(series)) ? "•" : " ");
+        pen_write(&pen, style, timeline_has_pinned(viewer, pin_key(series)) ? "•" : " ");
         pen_write_left(&pen, style, atom_text(series->tag), pen_room(&pen) - value_width);
         pen_write_right(&pen, style == PLAIN ? FAINT : style,
                         format_scalar(last->points[last->count - 1].value).text, value_width);
@@ -92,7 +94,7 @@ static void draw_list(const struct viewer *viewer, struct canvas *canvas)
 
 static void draw(struct viewer *viewer, struct canvas *canvas)
 {
-    const struct scalars_screen *screen = &viewer->scalars_screen;
+    const struct scalars_state *screen = scalars_state_of(viewer);
     struct rect grid = screen->grid;
     struct pen pen = {canvas, 1, grid.y - 1, grid.height ? canvas->width : 0};
     bool is_whole = span_equals(charted_span(viewer), viewer->run->extent);
@@ -121,14 +123,14 @@ static void draw(struct viewer *viewer, struct canvas *canvas)
 
 static void apply_filter(struct viewer *viewer, const char *text)
 {
-    pattern_retype(&viewer->scalars_screen.filter, text);
+    pattern_retype(&scalars_state_of(viewer)->filter, text);
 }
 
 static void toggle_pins(struct viewer *viewer, struct scalar_chart chart)
 {
-    bool pins = !timeline_has_pinned(&viewer->timeline, pin_key(chart.series));
+    bool pins = !timeline_has_pinned(viewer, pin_key(chart.series));
     for (size_t i = 0; i < chart.count; i++)
-        timeline_pin(&viewer->timeline, pin_key(&chart.series[i]), pins);
+        timeline_pin(viewer, pin_key(&chart.series[i]), pins);
     viewer_say(viewer, PLAIN, "%s is %s the timeline.", atom_text(chart.series->tag),
                pins ? "pinned to" : "no longer on");
 }
@@ -143,7 +145,7 @@ static bool act(struct viewer *viewer, enum action action)
 {
     static const struct prompt_kind filter_prompt = {"Filter:", "a tag, or a regular expression",
                                                      true, apply_filter};
-    struct scalars_screen *screen = &viewer->scalars_screen;
+    struct scalars_state *screen = scalars_state_of(viewer);
     int count = (int)screen->charts.count;
     if (moves_in_time(action) && !span_equals(charted_span(viewer), viewer->time.view))
         time_show(viewer, viewer->run->extent);
@@ -170,6 +172,25 @@ static bool act(struct viewer *viewer, enum action action)
     return true;
 }
 
+static void *create(void)
+{
+    return allocate_zeroed(1, sizeof(struct scalars_state));
+}
+
+static void destroy(void *state)
+{
+    struct scalars_state *screen = state;
+    vector_free(&screen->charts);
+    pattern_destroy(screen->filter);
+    free(screen);
+}
+
+static struct completeness completeness(const struct viewer *viewer)
+{
+    (void)viewer;
+    return COMPLETE; /* scalars are never dropped */
+}
+
 static const struct hint *hints(const struct viewer *viewer)
 {
     static const struct hint all[] = {{GO_DOWN, GO_UP, "tag", 4},
@@ -188,11 +209,16 @@ static const struct hint *hints(const struct viewer *viewer)
     return all;
 }
 
-const struct screen scalars_screen = {"Scalars", SHOW_SCALARS, ON_SCALARS, what_is_missing,
-                                      settle,    draw,         act,        hints};
-
-void scalars_screen_free(struct scalars_screen *screen)
-{
-    vector_free(&screen->charts);
-    pattern_destroy(screen->filter);
-}
+const struct screen scalars_screen = {
+    .name = "Scalars",
+    .opener = SHOW_SCALARS,
+    .where = ON_SCALARS,
+    .create = create,
+    .destroy = destroy,
+    .what_is_missing = what_is_missing,
+    .settle = settle,
+    .draw = draw,
+    .completeness = completeness,
+    .act = act,
+    .hints = hints,
+};

@@ -16,10 +16,12 @@ static void describe_use(const struct viewer *viewer, struct device device, stru
     struct device_use use = device_use_in(viewer->run, device, time_window(&viewer->time));
     const int64_t *work = use.time.work_ns;
     pen_write(pen, BOLD, device_label(viewer->run, device).text);
-    if (!use.recorded_ns) {
+    if (!is_complete(use.completeness))
+        pen_printf(pen, BAD, "  without %s", describe_lack(use.completeness).text);
+    else if (!use.recorded_ns)
         pen_write(pen, FAINT, "  not recorded in this window");
+    if (!use.recorded_ns)
         return;
-    }
     pen_printf(pen, PLAIN, "  busy %s · idle %s", format_duration(use.time.busy_ns).text,
                format_duration(use.recorded_ns - use.time.busy_ns).text);
     const char *const names[] = {device.name ? "compute" : "ops", "comm", "copy", "input"};
@@ -85,10 +87,10 @@ static void describe_lane(const struct viewer *viewer, const struct row *row, st
 void draw_status(const struct viewer *viewer, struct pen pen)
 {
     const struct time_view *time = &viewer->time;
-    const struct row *row = selected_row(&viewer->timeline);
+    const struct row *row = selected_row(timeline_of(viewer));
     struct phrase cursor =
         time_text(viewer, time->cursor, span_length(time->view) / MAX(time->columns, 1));
-    int label_width = strip_of(viewer->timeline.layout.status, 0).label.width;
+    int label_width = strip_of(timeline_of(viewer)->layout.status, 0).label.width;
     pen_printf(&pen, ACCENT, " ▲ %-*s ", label_width - 4, cursor.text);
     pen.end--;
     if (time->marking == MARK_STARTED) {
@@ -102,7 +104,8 @@ void draw_status(const struct viewer *viewer, struct pen pen)
     } else if (row->kind == ROW_DEVICE) {
         describe_use(viewer, row->device, &pen);
     } else if (row->kind == ROW_OTHER_DEVICES) {
-        pen_printf(&pen, PLAIN, "mean of %zu; least busy: ", viewer->timeline.other_devices.count);
+        pen_printf(&pen, PLAIN,
+                   "mean of %zu; least busy: ", timeline_of(viewer)->other_devices.count);
         describe_use(viewer, least_busy_device(viewer), &pen);
     } else if (row->kind == ROW_HEADING) {
         pen_write_fitted(&pen, BOLD, atom_text(row->label), pen_room(&pen));

@@ -15,14 +15,14 @@ struct slice_ref launching_op(struct slice_ref slice)
 
 void inspector_settle(struct viewer *viewer)
 {
-    struct inspector *inspector = &viewer->timeline.inspector;
+    struct inspector *inspector = &timeline_of(viewer)->inspector;
     struct slice_ref slice = inspector->open ? selected_slice(viewer) : NO_SLICE;
     if (ref_equals(slice, inspector->slice))
         return;
     arguments_free(&inspector->arguments.list);
     *inspector = (struct inspector){.open = inspector->open, .slice = slice};
     if (slice.part)
-        loader_request_arguments(viewer->loader, viewer->run, slice.part, slice.slice);
+        loader_request_arguments(viewer->experiment->loader, viewer->run, slice.part, slice.slice);
 }
 
 static void add_exact(struct page *page, const char *head, int64_t ns, const char *remark)
@@ -63,11 +63,9 @@ static void add_times(const struct viewer *viewer, struct slice_ref slice, struc
     add_rate(page, "Memory B/s", op->bytes_accessed, span_length(span),
              viewer->run->peak_bandwidth);
     int64_t offset = span.from - viewer->run->extent.from;
-    page_printf(page, "Start", PLAIN, "%s (%" PRId64 ")",
-                (viewer->time.clock == AS_WALL_CLOCK ? format_time_of_day(span.from, 1)
-                                                     : format_offset(offset, offset, 1))
-                    .text,
-                span.from);
+    struct phrase start = viewer->time.clock == AS_WALL_CLOCK ? format_time_of_day(span.from, 1)
+                                                              : format_offset(offset, offset, 1);
+    page_printf(page, "Start", PLAIN, "%s (%" PRId64 ")", start.text, span.from);
 }
 
 static void add_kind(const struct op *op, struct page *page)
@@ -133,7 +131,7 @@ static int column_count(struct rect area)
 
 static struct page describe(const struct viewer *viewer, struct rect area)
 {
-    const struct inspector *inspector = &viewer->timeline.inspector;
+    const struct inspector *inspector = &timeline_of(viewer)->inspector;
     struct page page = {.width = area.width / column_count(area) - 3, .head_width = NARROWEST_HEAD};
     if (!inspector->slice.part) {
         page_add_paragraph(&page, FAINT,
@@ -156,7 +154,7 @@ static struct page describe(const struct viewer *viewer, struct rect area)
 
 void inspector_draw(struct viewer *viewer, struct canvas *canvas, struct rect area)
 {
-    struct inspector *inspector = &viewer->timeline.inspector;
+    struct inspector *inspector = &timeline_of(viewer)->inspector;
     struct page page = describe(viewer, area);
     int columns = column_count(area), count = (int)page.lines.count - (columns - 1) * area.height;
     inspector->first_line = CLAMP(inspector->first_line, 0, count - area.height);
@@ -171,9 +169,9 @@ void inspector_draw(struct viewer *viewer, struct canvas *canvas, struct rect ar
 
 bool inspector_scroll(struct viewer *viewer, enum action action)
 {
-    struct rect area = viewer->timeline.layout.lower;
+    struct rect area = timeline_of(viewer)->layout.lower;
     struct page page = describe(viewer, area);
     int positions = (int)page.lines.count - column_count(area) * area.height + 1;
     page_free(&page);
-    return list_move(&viewer->timeline.inspector.first_line, action, positions, area.height);
+    return list_move(&timeline_of(viewer)->inspector.first_line, action, positions, area.height);
 }

@@ -18,7 +18,7 @@ static uint32_t occupancy_glyph(const struct lane_cell *cell, int64_t cell_ns)
 /* While a table row or a search is active, other slices fade. */
 static int colour_of(const struct viewer *viewer, struct slice_ref slice)
 {
-    const struct timeline *timeline = &viewer->timeline;
+    const struct timeline *timeline = timeline_of(viewer);
     struct op_choice choice = {.pattern = timeline->search, .grouping = viewer->ops.grouping};
     if (timeline->lower_has_focus && !timeline->inspector.open)
         choice.row = op_pane_selection(&viewer->ops);
@@ -51,9 +51,9 @@ static void draw_cells(const struct viewer *viewer, const struct lane_cell *cell
     for (int x = 0, width; x < plot.width; x += width) {
         struct slice_ref slice = cells[x].dominant;
         width = slice.part ? box_width(cells, x, plot.width, view) : 0;
-        int colour = !slice.part                   ? FAINT
-                     : ref_equals(slice, selected) ? BOLD
-                                                   : colour_of(viewer, slice);
+        int colour = FAINT;
+        if (slice.part)
+            colour = ref_equals(slice, selected) ? BOLD : colour_of(viewer, slice);
         if (width >= NARROWEST_BOX) {
             draw_box((struct pen){canvas, plot.x + x, plot.y, plot.x + x + width}, slice,
                      ref_span(slice).from >= view.from, colour | FILLED);

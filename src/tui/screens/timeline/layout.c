@@ -24,7 +24,7 @@ int sparkline_room(const struct viewer *viewer)
 /* The upper pane's tracks keep half of the screen, if they can fill it and have the focus. */
 static int lower_height(const struct viewer *viewer, int available)
 {
-    const struct timeline *timeline = &viewer->timeline;
+    const struct timeline *timeline = timeline_of(viewer);
     if (viewer->maximised)
         return timeline->lower_has_focus ? available : 1;
     int half = (viewer->height + 1) / 2;
@@ -33,12 +33,15 @@ static int lower_height(const struct viewer *viewer, int available)
     if (timeline->lower_has_focus || timeline->inspector.open)
         usual = MAX(MIN(available / 2 + 1, ROOMY_LOWER_PANE), available - half);
     int height = MAX(usual, available - needed);
-    return height < SMALLEST_LOWER_PANE ? available > SMALLEST_LOWER_PANE : height;
+    if (height >= SMALLEST_LOWER_PANE)
+        return height;
+    /* The divider alone, which still names the window. */
+    return available > SMALLEST_LOWER_PANE ? 1 : 0;
 }
 
 struct timeline_layout timeline_lay_out(const struct viewer *viewer, struct rect area)
 {
-    const struct timeline *timeline = &viewer->timeline;
+    const struct timeline *timeline = timeline_of(viewer);
     struct timeline_layout layout = {0};
     bool only_lower = viewer->maximised && timeline->lower_has_focus;
     layout.finding = take_top(&area, shows_finding(viewer));

@@ -6,7 +6,8 @@
 /* Of the worker whose row is selected, or else of any that is shown. */
 static const struct part *part_at_cursor(const struct viewer *viewer)
 {
-    const struct row *row = viewer->timeline.rows.count ? selected_row(&viewer->timeline) : NULL;
+    const struct row *row =
+        timeline_of(viewer)->rows.count ? selected_row(timeline_of(viewer)) : NULL;
     struct span window = time_window(&viewer->time);
     const struct part *best = NULL;
     int best_score = -1;
@@ -28,7 +29,7 @@ static const struct part *part_at_cursor(const struct viewer *viewer)
 /* The marked window; or else the step at the cursor; or else what is in view. */
 static void start_tour(struct viewer *viewer, const struct part *part)
 {
-    struct path_tour *tour = &viewer->timeline.path_tour;
+    struct path_tour *tour = &timeline_of(viewer)->path_tour;
     struct span span = part_local(part, time_window(&viewer->time));
     struct phrase title = {"this window"};
     vector_each (step, &part->segment->steps) {
@@ -63,7 +64,7 @@ static void show_stage(struct viewer *viewer, const struct path_tour *tour)
     struct phrase what = {"of which nothing is recorded"};
     time_jump(viewer, (struct span){span.from - margin, span.to + margin});
     viewer->screen = &timeline_screen;
-    viewer->timeline.picked = NO_SLICE;
+    timeline_of(viewer)->picked = NO_SLICE;
     if (stage->slice != NO_INDEX) {
         struct slice_ref slice = {tour->part, stage->slice};
         bool only_waits = !span_overlaps(ref_span(slice), span);
@@ -90,7 +91,7 @@ static bool goes_on(const struct viewer *viewer, const struct path_tour *tour)
 
 void follow_critical_path(struct viewer *viewer)
 {
-    struct path_tour *tour = &viewer->timeline.path_tour;
+    struct path_tour *tour = &timeline_of(viewer)->path_tour;
     if (!goes_on(viewer, tour)) {
         const struct part *part = part_at_cursor(viewer);
         if (!part || !part->detail) {

@@ -78,25 +78,30 @@ static void list_devices(const struct viewer *viewer, const bool *present, row_l
         vector_each (device, &run->devices)
             if (viewer->shown[device->worker] == shown && present[device->worker])
                 vector_push(devices, device_row(run, *device));
-        for (uint32_t worker = 0; worker < run->workers.count; worker++)
-            if (viewer->shown[worker] == shown && present[worker] &&
-                (!run->devices.count || (shown && !hosts->count)) && has_host_activity(run, worker))
-                vector_push(run->devices.count ? hosts : devices,
-                            device_row(run, (struct device){worker, NO_ATOM}));
+        for (uint32_t worker = 0; worker < run->workers.count; worker++) {
+            if (viewer->shown[worker] != shown || !present[worker] ||
+                !has_host_activity(run, worker))
+                continue;
+            if (!run->devices.count)
+                vector_push(devices, device_row(run, (struct device){worker, NO_ATOM}));
+            else if (shown && !hosts->count)
+                vector_push(hosts, device_row(run, (struct device){worker, NO_ATOM}));
+        }
     }
 }
 
 static void add_sparklines(struct viewer *viewer, const bool *present, row_list *scrolling)
 {
-    struct timeline *timeline = &viewer->timeline;
+    struct timeline *timeline = timeline_of(viewer);
     row_list devices = {0}, hosts = {0};
     list_devices(viewer, present, &devices, &hosts);
     size_t room = (size_t)timeline->sparkline_room;
     key_metric_list metrics = key_metrics(viewer);
     size_t metrics_shown = MIN(metrics.count, room - MIN(devices.count, (room + 1) / 2));
     room -= metrics_shown;
-    hosts.count =
-        room > (metrics.count ? devices.count : MIN(devices.count, (size_t)2)) ? hosts.count : 0;
+    size_t room_for_devices = metrics.count ? devices.count : MIN(devices.count, (size_t)2);
+    if (room <= room_for_devices)
+        hosts.count = 0;
     room -= hosts.count;
     size_t singles = devices.count <= room ? devices.count : room - (room > 0);
     struct row others = {ROW_OTHER_DEVICES,
@@ -113,7 +118,7 @@ static void add_sparklines(struct viewer *viewer, const bool *present, row_list 
         vector_push(&timeline->rows, others);
     for (size_t i = 0; i < metrics.count; i++) {
         struct row row = metric_row(metrics.items[i].metric, metrics.items[i].label);
-        if (!timeline_has_pinned(timeline, row.id.key))
+        if (!timeline_has_pinned(viewer, row.id.key))
             vector_push(i < metrics_shown ? &timeline->rows : &timeline->spilled, row);
     }
     vector_free(&metrics);
@@ -148,7 +153,7 @@ static void place(struct timeline *timeline, struct row row, row_list *scrolling
 static void add_track(struct viewer *viewer, const struct run_track *track, bool follows_its_thread,
                       row_list *scrolling)
 {
-    struct timeline *timeline = &viewer->timeline;
+    struct timeline *timeline = timeline_of(viewer);
     struct row row = {ROW_LANE, .lane = {*track, 0}, .can_fold = track->track.lane_count > 1};
     row.id = lane_row_id(viewer->run, &row.lane);
     row.label =
@@ -196,12 +201,12 @@ static void add_worker(struct viewer *viewer, uint32_t worker, const struct run_
                        const struct run_track *end, row_list *scrolling)
 {
     const struct run *run = viewer->run;
-    struct timeline *timeline = &viewer->timeline;
+    struct timeline *timeline = timeline_of(viewer);
     scrolling =
         add_heading(timeline, worker_key(run, worker), run->workers.items[worker].name, scrolling);
     row_list counters = {0};
     vector_each (metric, &viewer->metrics)
-        if (metric->worker == worker && !timeline_has_pinned(timeline, metric_key(metric)))
+        if (metric->worker == worker && !timeline_has_pinned(viewer, metric_key(metric)))
             vector_push(&counters, metric_row(metric, metric->name));
     /* More than a couple of counters would push the tracks out of sight. */
     for (size_t i = 0; counters.count <= 2 && i < counters.count; i++)
@@ -223,16 +228,16 @@ static void add_worker(struct viewer *viewer, uint32_t worker, const struct run_
 
 static void add_pinned_series(struct viewer *viewer)
 {
-    struct timeline *timeline = &viewer->timeline;
+    struct timeline *timeline = timeline_of(viewer);
     vector_each (metric, &viewer->metrics)
-        if (timeline_has_pinned(timeline, metric_key(metric)))
+        if (timeline_has_pinned(viewer, metric_key(metric)))
             place(timeline, metric_row(metric, metric->name), NULL);
     vector_each (series, &viewer->scalars) {
         bool has_namesake =
             (series > viewer->scalars.items && series[-1].tag == series->tag) ||
             (series < vector_last(&viewer->scalars) && series[1].tag == series->tag);
         struct row row = {ROW_SCALAR, {{series->run, series->tag, 0}, 0}, .scalar = series};
-        if (!timeline_has_pinned(timeline, row.id.key))
+        if (!timeline_has_pinned(viewer, row.id.key))
             continue;
         row.label = has_namesake
                         ? atom_printf("%s: %s", atom_text(series->run), atom_text(series->tag))
@@ -244,7 +249,7 @@ static void add_pinned_series(struct viewer *viewer)
 static void build(struct viewer *viewer)
 {
     const struct run *run = viewer->run;
-    struct timeline *timeline = &viewer->timeline;
+    struct timeline *timeline = timeline_of(viewer);
     struct scope scope = {timeline->rows_span, viewer->shown};
     run_track_list tracks = run_tracks(run, scope);
 
@@ -289,7 +294,8 @@ static void find_selected(struct timeline *timeline)
         if (memcmp(&row->id.key, &timeline->selected.key, sizeof row->id.key) == 0 &&
             row->id.depth <= timeline->selected.depth)
             found = i;
-        first_lane = first_lane < 0 && row->kind == ROW_LANE ? i : first_lane;
+        if (first_lane < 0 && row->kind == ROW_LANE)
+            first_lane = i;
     }
     if (found < 0)
         found = timeline->selected.key.a ? timeline->selected_index : first_lane;
@@ -298,7 +304,7 @@ static void find_selected(struct timeline *timeline)
 
 void rows_settle(struct viewer *viewer, int room)
 {
-    struct timeline *timeline = &viewer->timeline;
+    struct timeline *timeline = timeline_of(viewer);
     /* Tracks are those of whole captures, so that panning inside one never moves a row. */
     struct span span = time_captures_in_view(viewer);
     if (timeline->rows_version != viewer->version || timeline->sparkline_room != room ||
@@ -317,19 +323,20 @@ static void set_flag(struct timeline *timeline, struct map *flags, struct map_ke
     timeline->rows_version = 0;
 }
 
-bool timeline_has_pinned(const struct timeline *timeline, struct map_key key)
+bool timeline_has_pinned(const struct viewer *viewer, struct map_key key)
 {
-    return flag_of(&timeline->pins, key, false);
+    return flag_of(&timeline_of(viewer)->pins, key, false);
 }
 
-void timeline_pin(struct timeline *timeline, struct map_key key, bool pinned)
+void timeline_pin(struct viewer *viewer, struct map_key key, bool pinned)
 {
+    struct timeline *timeline = timeline_of(viewer);
     set_flag(timeline, &timeline->pins, key, pinned);
 }
 
 void rows_unfold_to(struct viewer *viewer, const struct run_lane *lane)
 {
-    struct timeline *timeline = &viewer->timeline;
+    struct timeline *timeline = timeline_of(viewer);
     set_flag(timeline, &timeline->folds, worker_key(viewer->run, lane->track.worker), false);
     set_flag(timeline, &timeline->folds, group_key(viewer->run, &lane->track), false);
     if (lane->depth)
@@ -338,7 +345,7 @@ void rows_unfold_to(struct viewer *viewer, const struct run_lane *lane)
 
 void rows_toggle_fold(struct viewer *viewer)
 {
-    struct timeline *timeline = &viewer->timeline;
+    struct timeline *timeline = timeline_of(viewer);
     const struct row *row = selected_row(timeline);
     timeline->selected = (struct row_id){row->id.key, 0};
     if (row->can_fold)
@@ -349,7 +356,7 @@ void rows_toggle_fold(struct viewer *viewer)
 
 void rows_toggle_pin(struct viewer *viewer)
 {
-    struct timeline *timeline = &viewer->timeline;
+    struct timeline *timeline = timeline_of(viewer);
     const struct row *row = selected_row(timeline);
     timeline->selected = row->id;
     if (row->kind >= ROW_METRIC)

@@ -6,8 +6,8 @@
 struct slice_ref selected_slice(const struct viewer *viewer)
 {
     const struct time_view *time = &viewer->time;
-    const struct row *row = selected_row(&viewer->timeline);
-    struct lane_cell cell = {.dominant = viewer->timeline.picked};
+    const struct row *row = selected_row(timeline_of(viewer));
+    struct lane_cell cell = {.dominant = timeline_of(viewer)->picked};
     if (row->kind != ROW_LANE)
         return NO_SLICE;
     if (!cell.dominant.part)
@@ -22,13 +22,38 @@ static void pick(struct viewer *viewer, struct slice_ref slice)
     struct span visible = span_clip(ref_span(slice), viewer->time.view);
     time_point_at(viewer, span_is_empty(visible) ? ref_span(slice).from
                                                  : visible.from + span_length(visible) / 2);
-    viewer->timeline.picked = slice;
+    timeline_of(viewer)->picked = slice;
 }
 
 void timeline_reveal(struct viewer *viewer, struct slice_ref slice)
 {
     viewer_remember(viewer);
     timeline_select(viewer, slice);
+}
+
+void timeline_reveal_longest(struct viewer *viewer, struct scope scope,
+                             const struct op_choice *choice)
+{
+    struct search_result longest = search_longest(viewer->run, scope, choice);
+    if (!longest.slice.part) {
+        viewer_say(viewer, WARNING, "Its slices are not in memory. Zoom in to load them.");
+        return;
+    }
+    timeline_reveal(viewer, longest.slice);
+    if (!is_complete(longest.completeness))
+        viewer_say(viewer, WARNING, "This is the slowest without %s.",
+                   describe_lack(longest.completeness).text);
+}
+
+struct row_id timeline_selected_row(const struct viewer *viewer)
+{
+    return timeline_of(viewer)->selected;
+}
+
+void timeline_return_to_row(struct viewer *viewer, struct row_id row)
+{
+    timeline_of(viewer)->selected = row;
+    timeline_of(viewer)->picked = NO_SLICE;
 }
 
 void timeline_select(struct viewer *viewer, struct slice_ref slice)
@@ -38,15 +63,15 @@ void timeline_select(struct viewer *viewer, struct slice_ref slice)
         viewer_show_worker(viewer, lane.track.worker);
     rows_unfold_to(viewer, &lane);
     viewer->screen = &timeline_screen;
-    viewer->timeline.selected = lane_row_id(viewer->run, &lane);
-    viewer->timeline.lower_has_focus = false;
+    timeline_of(viewer)->selected = lane_row_id(viewer->run, &lane);
+    timeline_of(viewer)->lower_has_focus = false;
     pick(viewer, slice);
 }
 
 /* Over an empty cell, the closest slice of the row stands in. */
 static struct slice_ref nearest_slice(struct viewer *viewer)
 {
-    const struct row *row = selected_row(&viewer->timeline);
+    const struct row *row = selected_row(timeline_of(viewer));
     struct slice_ref slice = selected_slice(viewer);
     int64_t cursor = viewer->time.cursor;
     if (row->kind != ROW_LANE)
@@ -55,15 +80,15 @@ static struct slice_ref nearest_slice(struct viewer *viewer)
         return slice;
     struct slice_ref before = lane_neighbour(viewer->run, &row->lane, NO_SLICE, cursor, -1);
     struct slice_ref after = lane_neighbour(viewer->run, &row->lane, NO_SLICE, cursor, 1);
-    return !after.part ||
-                   (before.part && cursor - ref_span(before).to < ref_span(after).from - cursor)
-               ? before
-               : after;
+    if (!before.part || !after.part)
+        return before.part ? before : after;
+    bool before_is_nearer = cursor - ref_span(before).to < ref_span(after).from - cursor;
+    return before_is_nearer ? before : after;
 }
 
 static void go_to_neighbour(struct viewer *viewer, int direction)
 {
-    const struct row *row = selected_row(&viewer->timeline);
+    const struct row *row = selected_row(timeline_of(viewer));
     if (row->kind != ROW_LANE) {
         viewer_say(viewer, FAINT, "Move to a track first, with j and k.");
         return;
@@ -110,7 +135,7 @@ static void fit_slice(struct viewer *viewer)
 
 static void toggle_inspector(struct viewer *viewer)
 {
-    struct inspector *inspector = &viewer->timeline.inspector;
+    struct inspector *inspector = &timeline_of(viewer)->inspector;
     struct slice_ref slice = inspector->open ? NO_SLICE : nearest_slice(viewer);
     inspector->open = slice.part;
     if (slice.part && !selected_slice(viewer).part)
@@ -119,7 +144,7 @@ static void toggle_inspector(struct viewer *viewer)
 
 static struct device device_to_tour(const struct viewer *viewer)
 {
-    const struct row *row = selected_row(&viewer->timeline);
+    const struct row *row = selected_row(timeline_of(viewer));
     if (row->kind == ROW_DEVICE)
         return row->device;
     if (row->kind == ROW_OTHER_DEVICES)
@@ -127,7 +152,7 @@ static struct device device_to_tour(const struct viewer *viewer)
     if (row->kind == ROW_LANE && row->lane.track.track.device)
         return (struct device){row->lane.track.worker, row->lane.track.track.device};
     uint32_t worker = row->kind == ROW_LANE ? row->lane.track.worker : 0;
-    while (!viewer->shown[worker])
+    while (worker + 1 < viewer->run->workers.count && !viewer->shown[worker])
         worker++;
     vector_each (device, &viewer->run->devices)
         if (device->worker == worker)
@@ -138,7 +163,7 @@ static struct device device_to_tour(const struct viewer *viewer)
 /* The tour goes on while its last gap is in view, so that one can look around in between. */
 static void go_to_next_gap(struct viewer *viewer)
 {
-    struct gap_tour *tour = &viewer->timeline.gap_tour;
+    struct gap_tour *tour = &timeline_of(viewer)->gap_tour;
     struct device device = device_to_tour(viewer);
     bool continues =
         tour->count && tour->device.worker == device.worker && tour->device.name == device.name &&
@@ -156,7 +181,7 @@ static void go_to_next_gap(struct viewer *viewer)
     tour->gap = gap;
     time_jump(viewer, with_margins(gap, 2));
     viewer->time.cursor = gap.from + span_length(gap) / 2;
-    viewer->timeline.picked = NO_SLICE;
+    timeline_of(viewer)->picked = NO_SLICE;
     viewer_say(viewer, PLAIN, "Idle gap %d of %s: %s. Press i for the next largest, u to go back.",
                ++tour->count, label.text, format_duration(span_length(gap)).text);
 }
@@ -164,10 +189,18 @@ static void go_to_next_gap(struct viewer *viewer)
 /* Other ranks are searched only if the shown ones have no match. */
 static void search(struct viewer *viewer, struct slice_ref from, int64_t time, int direction)
 {
-    struct timeline *timeline = &viewer->timeline;
+    struct timeline *timeline = timeline_of(viewer);
     const struct run *run = viewer->run;
     struct op_choice choice = {.pattern = timeline->search};
-    const bool *workers = count_chosen(run, viewer->shown, &choice) ? viewer->shown : NULL;
+    const bool *workers = viewer->shown;
+    struct search_count hits = count_chosen(run, workers, &choice);
+    if (!hits.count) {
+        workers = NULL;
+        hits = count_chosen(run, workers, &choice);
+    }
+    struct phrase lack = {""};
+    if (!is_complete(hits.completeness))
+        lack = phrase_printf(", without %s", describe_lack(hits.completeness).text);
     struct slice_ref found = search_next(run, workers, &choice, from, time, direction);
     bool wraps = !found.part;
     timeline->search_origin = from.part ? ref_span(from).from + direction : time;
@@ -176,7 +209,8 @@ static void search(struct viewer *viewer, struct slice_ref from, int64_t time, i
         found = search_next(run, workers, &choice, NO_SLICE, timeline->search_origin, direction);
     }
     if (!found.part) {
-        viewer_say(viewer, WARNING, "No slice matches %s", pattern_text(timeline->search));
+        viewer_say(viewer, WARNING, "No slice matches %s%s", pattern_text(timeline->search),
+                   lack.text);
     } else if (found.slice == NO_INDEX) {
         /* A view that cuts the part has it read again, whatever the budget. */
         if (!viewer->shown[found.part->worker])
@@ -186,22 +220,21 @@ static void search(struct viewer *viewer, struct slice_ref from, int64_t time, i
         timeline->pending_search = direction;
     } else {
         timeline_reveal(viewer, found);
-        viewer_say(viewer, PLAIN, "%s for %s%s",
-                   format_count_of(count_chosen(run, workers, &choice), "hit").text,
-                   pattern_text(timeline->search), wraps ? " (wrapped around)" : "");
+        viewer_say(viewer, PLAIN, "%s for %s%s%s", format_count_of(hits.count, "hit").text,
+                   pattern_text(timeline->search), lack.text, wraps ? " (wrapped around)" : "");
     }
 }
 
 void resume_search(struct viewer *viewer)
 {
-    int direction = viewer->timeline.pending_search;
-    viewer->timeline.pending_search = 0;
-    search(viewer, NO_SLICE, viewer->timeline.search_origin, direction);
+    int direction = timeline_of(viewer)->pending_search;
+    timeline_of(viewer)->pending_search = 0;
+    search(viewer, NO_SLICE, timeline_of(viewer)->search_origin, direction);
 }
 
 static void apply_search(struct viewer *viewer, const char *text)
 {
-    pattern_retype(&viewer->timeline.search, text);
+    pattern_retype(&timeline_of(viewer)->search, text);
     if (*text)
         search(viewer, NO_SLICE, viewer->time.view.from, 1);
 }
@@ -210,7 +243,7 @@ bool selection_act(struct viewer *viewer, enum action action)
 {
     static const struct prompt_kind search_prompt = {"Search:", "a name, or a regular expression",
                                                      false, apply_search};
-    struct timeline *timeline = &viewer->timeline;
+    struct timeline *timeline = timeline_of(viewer);
     const struct time_view *time = &viewer->time;
     if (action == PREVIOUS_SLICE || action == NEXT_SLICE)
         go_to_neighbour(viewer, action == NEXT_SLICE ? 1 : -1);

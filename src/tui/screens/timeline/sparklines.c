@@ -8,9 +8,9 @@
 
 struct device least_busy_device(const struct viewer *viewer)
 {
-    struct device least = viewer->timeline.other_devices.items[0];
+    struct device least = timeline_of(viewer)->other_devices.items[0];
     double lowest = INFINITY;
-    vector_each (device, &viewer->timeline.other_devices) {
+    vector_each (device, &timeline_of(viewer)->other_devices) {
         struct device_use use = device_use_in(viewer->run, *device, time_window(&viewer->time));
         if (use.recorded_ns && (double)use.time.busy_ns / (double)use.recorded_ns < lowest) {
             lowest = (double)use.time.busy_ns / (double)use.recorded_ns;
@@ -39,8 +39,8 @@ void draw_device_row(const struct viewer *viewer, const struct row *row, struct 
                      struct strip strip)
 {
     const struct device *devices =
-        row->kind == ROW_DEVICE ? &row->device : viewer->timeline.other_devices.items;
-    size_t count = row->kind == ROW_DEVICE ? 1 : viewer->timeline.other_devices.count;
+        row->kind == ROW_DEVICE ? &row->device : timeline_of(viewer)->other_devices.items;
+    size_t count = row->kind == ROW_DEVICE ? 1 : timeline_of(viewer)->other_devices.count;
     struct device_use *columns = allocate_zeroed((size_t)strip.plot.width, sizeof *columns),
                       whole = {0};
     for (size_t i = 0; i < count; i++) {
@@ -101,8 +101,9 @@ void draw_scalar_row(const struct viewer *viewer, const struct row *row, struct 
         const struct dot_column *column = &columns[x + 1];
         double value = column->has_value ? column->high : standing;
         standing = column->has_value ? column->last : standing;
-        double share =
-            all.high > all.low ? 0.01 + (value - all.low) / (all.high - all.low) : value * 0 + 0.5;
+        double share = isnan(value) ? NAN : 0.5;
+        if (all.high > all.low)
+            share = 0.01 + (value - all.low) / (all.high - all.low);
         canvas_put(canvas, strip.plot.x + x, strip.plot.y,
                    column->has_non_finite ? U'×' : level_glyph(share),
                    column->has_non_finite ? BAD : ACCENT);

@@ -1,3 +1,5 @@
+/* Screen 1: sparklines and tracks above, the op table or the inspector below. */
+#include "../../frame/frame.h"
 #include "timeline_state.h"
 
 #include <proftop/analysis/advice.h>
@@ -11,7 +13,7 @@ static int fixed_row_count(const struct timeline *timeline)
 
 static void settle(struct viewer *viewer, struct rect area)
 {
-    struct timeline *timeline = &viewer->timeline;
+    struct timeline *timeline = timeline_of(viewer);
     insight_settle(viewer);
     rows_settle(viewer, viewer->run->parts.count ? sparkline_room(viewer) : area.height / 2);
     timeline->layout = timeline_lay_out(viewer, area);
@@ -20,7 +22,8 @@ static void settle(struct viewer *viewer, struct rect area)
     /* Pinned rows beyond their share of the room scroll with the rest. */
     int fixed = fixed_row_count(timeline);
     struct list_position position = {timeline->selected_index - fixed, timeline->first_scrolled};
-    position.selected = position.selected < 0 ? position.first : position.selected;
+    if (position.selected < 0)
+        position.selected = position.first;
     list_settle(&position, (int)timeline->rows.count - fixed,
                 MAX(timeline->layout.tracks.height, 1));
     timeline->first_scrolled = position.first;
@@ -35,7 +38,7 @@ static void settle(struct viewer *viewer, struct rect area)
 
 static struct phrase label_of_others(const struct viewer *viewer, int width)
 {
-    size_t count = viewer->timeline.other_devices.count;
+    size_t count = timeline_of(viewer)->other_devices.count;
     struct phrase least = device_label(viewer->run, least_busy_device(viewer));
     struct phrase label = phrase_printf("%zu more, low %s", count, least.text);
     if ((int)strlen(label.text) <= width)
@@ -45,33 +48,38 @@ static struct phrase label_of_others(const struct viewer *viewer, int width)
     return phrase_printf("+%zu low %s", count, least.text);
 }
 
+static const char *fold_sign(const struct row *row)
+{
+    if (!row->can_fold || row->id.depth)
+        return "  ";
+    return row->folded ? "▸ " : "▾ ";
+}
+
 /* A track that is scrolled half out of sight keeps its name on its first visible row. */
 static void draw_label(const struct viewer *viewer, const struct row *row, bool is_first,
                        bool selected, struct pen pen)
 {
-    bool is_sparkline = row < viewer->timeline.rows.items + viewer->timeline.sparkline_count;
-    int style = selected ? ACCENT | FILLED
-                : row->kind == ROW_LANE || (row->kind >= ROW_METRIC && !is_sparkline) ? PLAIN
-                                                                                      : BOLD;
+    bool is_sparkline =
+        row < timeline_of(viewer)->rows.items + timeline_of(viewer)->sparkline_count;
+    bool is_track = row->kind == ROW_LANE || (row->kind >= ROW_METRIC && !is_sparkline);
+    int style = is_track ? PLAIN : BOLD;
+    if (selected)
+        style = ACCENT | FILLED;
     bool named = !row->id.depth || is_first;
     pen.end--;
     pen_write(&pen, selected ? style : ACCENT, row->pinned && named ? "•" : " ");
     if (row->kind == ROW_LANE || row->kind == ROW_OTHER_DEVICES)
-        pen_write(&pen, selected ? style : FAINT,
-                  !row->can_fold || row->id.depth ? "  "
-                  : row->folded                   ? "▸ "
-                                                  : "▾ ");
-    pen_write_left(&pen, style,
-                   row->kind == ROW_OTHER_DEVICES ? label_of_others(viewer, pen_room(&pen)).text
-                   : named                        ? atom_text(row->label)
-                                                  : "",
-                   pen_room(&pen));
+        pen_write(&pen, selected ? style : FAINT, fold_sign(row));
+    if (row->kind == ROW_OTHER_DEVICES)
+        pen_write_left(&pen, style, label_of_others(viewer, pen_room(&pen)).text, pen_room(&pen));
+    else
+        pen_write_left(&pen, style, named ? atom_text(row->label) : "", pen_room(&pen));
 }
 
 static void draw_rows(const struct viewer *viewer, struct canvas *canvas, struct rect area,
                       int first)
 {
-    const struct timeline *timeline = &viewer->timeline;
+    const struct timeline *timeline = timeline_of(viewer);
     for (int line = 0; line < area.height && first + line < (int)timeline->rows.count; line++) {
         const struct row *row = &timeline->rows.items[first + line];
         struct strip strip = strip_of(area, line);
@@ -100,7 +108,7 @@ static void draw_rows(const struct viewer *viewer, struct canvas *canvas, struct
 
 static void draw(struct viewer *viewer, struct canvas *canvas)
 {
-    struct timeline *timeline = &viewer->timeline;
+    struct timeline *timeline = timeline_of(viewer);
     const struct timeline_layout *layout = &timeline->layout;
     int fixed = fixed_row_count(timeline);
     draw_minimap(viewer, &timeline->minimap, canvas, strip_of(layout->minimap, 0));
@@ -129,7 +137,7 @@ static void draw(struct viewer *viewer, struct canvas *canvas)
 
 static bool act_on_rows(struct viewer *viewer, enum action action)
 {
-    struct timeline *timeline = &viewer->timeline;
+    struct timeline *timeline = timeline_of(viewer);
     const struct row *row = selected_row(timeline);
     if (list_move(&timeline->selected_index, action, (int)timeline->rows.count,
                   timeline->layout.tracks.height))
@@ -147,7 +155,7 @@ static bool act_on_rows(struct viewer *viewer, enum action action)
 
 static bool act(struct viewer *viewer, enum action action)
 {
-    struct timeline *timeline = &viewer->timeline;
+    struct timeline *timeline = timeline_of(viewer);
     struct inspector *inspector = &timeline->inspector;
     timeline->pending_search = 0;
     if (action == NEXT_PANE) {
@@ -196,9 +204,9 @@ static const struct hint *hints(const struct viewer *viewer)
                                             {SHOW_HELP, NO_ACTION, "help", 6},
                                             {QUIT, NO_ACTION, "quit", 5},
                                             {0}};
-    return viewer->timeline.inspector.open    ? inspector
-           : viewer->timeline.lower_has_focus ? table
-                                              : tracks;
+    if (timeline_of(viewer)->inspector.open)
+        return inspector;
+    return timeline_of(viewer)->lower_has_focus ? table : tracks;
 }
 
 static const char *what_is_missing(const struct viewer *viewer)
@@ -209,29 +217,51 @@ static const char *what_is_missing(const struct viewer *viewer)
     return viewer->run->parts.count ? NULL : HOW_TO_PROFILE;
 }
 
-const struct screen timeline_screen = {"Timeline", SHOW_TIMELINE, ON_TIMELINE, what_is_missing,
-                                       settle,     draw,          act,         hints};
-
-void timeline_carry_over(struct timeline *timeline, const struct run *later)
+static struct completeness completeness(const struct viewer *viewer)
 {
+    struct completeness of_ops = viewer->ops.table.completeness;
+    if (!timeline_of(viewer)->layout.finding.height)
+        return of_ops;
+    return completeness_of_both(of_ops, viewer->insight.diagnosis.completeness);
+}
+
+static bool copy(const struct viewer *viewer, struct buffer *text)
+{
+    const struct timeline *timeline = timeline_of(viewer);
+    if (!timeline->inspector.slice.part)
+        return timeline->lower_has_focus && op_pane_copy(viewer, text);
+    buffer_add(text, atom_text(ref_op(timeline->inspector.slice)->name));
+    return true;
+}
+
+static void carry_over(void *state, const struct run *later)
+{
+    struct timeline *timeline = state;
     timeline->picked = ref_carry_over(timeline->picked, later);
     timeline->inspector.slice = ref_carry_over(timeline->inspector.slice, later);
 }
 
-bool timeline_poll(struct viewer *viewer)
+static bool take_news(struct viewer *viewer)
 {
-    struct inspector *inspector = &viewer->timeline.inspector;
-    bool resumes = viewer->timeline.pending_search && !viewer->progress.busy;
+    struct inspector *inspector = &timeline_of(viewer)->inspector;
+    bool resumes = timeline_of(viewer)->pending_search && !viewer->progress.busy;
     if (resumes)
         resume_search(viewer);
     if (!inspector->slice.part || inspector->has_arguments)
         return resumes;
-    inspector->has_arguments = loader_take_arguments(viewer->loader, &inspector->arguments);
+    inspector->has_arguments =
+        loader_take_arguments(viewer->experiment->loader, &inspector->arguments);
     return resumes || inspector->has_arguments;
 }
 
-void timeline_free(struct timeline *timeline)
+static void *create(void)
 {
+    return allocate_zeroed(1, sizeof(struct timeline));
+}
+
+static void destroy(void *state)
+{
+    struct timeline *timeline = state;
     vector_free(&timeline->path_tour.stages);
     vector_free(&timeline->rows);
     vector_free(&timeline->spilled);
@@ -241,4 +271,22 @@ void timeline_free(struct timeline *timeline)
     minimap_free(&timeline->minimap);
     arguments_free(&timeline->inspector.arguments.list);
     pattern_destroy(timeline->search);
+    free(timeline);
 }
+
+const struct screen timeline_screen = {
+    .name = "Timeline",
+    .opener = SHOW_TIMELINE,
+    .where = ON_TIMELINE,
+    .create = create,
+    .destroy = destroy,
+    .what_is_missing = what_is_missing,
+    .settle = settle,
+    .draw = draw,
+    .completeness = completeness,
+    .act = act,
+    .hints = hints,
+    .copy = copy,
+    .carry_over = carry_over,
+    .poll = take_news,
+};

@@ -1,19 +1,17 @@
-/* Screen 6: a list of tags, and a chart for each with a line per run. */
+/* What the Scalars screen's files share. */
 #pragma once
 
-#include "../../drawing/widgets.h"
+#include "../../viewer.h"
 
 #include <proftop/analysis/scalars.h>
 #include <proftop/base/pattern.h>
-
-struct viewer;
 
 struct scalar_chart {
     const struct scalar_series *series; /* one per run, all of one tag */
     size_t count;
 };
 
-struct scalars_screen {
+struct scalars_state {
     VECTOR(struct scalar_chart) charts; /* that pass the filter */
     struct pattern *filter;
     atom selected_tag;
@@ -23,9 +21,14 @@ struct scalars_screen {
     struct rect list, grid;
 };
 
+static inline struct scalars_state *scalars_state_of(const struct viewer *viewer)
+{
+    return viewer_state_of(viewer, &scalars_screen);
+}
+
 /* A capture is too short to chart, so while the view is inside one, this is the whole run. */
 struct span charted_span(const struct viewer *viewer);
-double smoothing_weight(const struct scalars_screen *screen);
+/* The share of the line so far in each smoothed point; 0 is no smoothing. */
+double smoothing_weight(const struct scalars_state *screen);
 void draw_scalar_chart(const struct viewer *viewer, struct scalar_chart chart,
                        struct canvas *canvas, struct rect area, bool selected);
-void scalars_screen_free(struct scalars_screen *screen);

@@ -1,0 +1,38 @@
+/* What a result lacks because of the memory limit. Every result that can lack something carries one
+ * of these, and every command and screen shows it. */
+#pragma once
+
+#include <proftop/base/units.h>
+#include <proftop/model/run.h>
+
+/* A zeroed one is complete. */
+struct completeness {
+    uint32_t dropped_files;  /* what the result needs of them was dropped, and can be read again */
+    uint32_t oversize_files; /* they do not fit, and that window of them is not loaded in full */
+};
+
+#define COMPLETE ((struct completeness){0, 0})
+
+/* What a result is worked out from. Each needs more in memory than the one before. */
+enum basis {
+    FROM_STEPS,
+    FROM_SUMMARIES,
+    FROM_CUT_SLICES, /* the slices of the parts that the window cuts, and the others' summaries */
+    FROM_ALL_SLICES,
+};
+
+static inline bool is_complete(struct completeness completeness)
+{
+    return !completeness.dropped_files && !completeness.oversize_files;
+}
+
+/* Of a result on that basis about that scope. */
+struct completeness completeness_of(const struct run *run, struct scope scope, enum basis basis);
+/* The same for one worker. */
+struct completeness completeness_of_worker(const struct run *run, uint32_t worker,
+                                           struct span window, enum basis basis);
+/* Of a result that is made from two results about one run. They often lack the same files, so the
+ * larger count stands. */
+struct completeness completeness_of_both(struct completeness a, struct completeness b);
+/* "2 dropped files", "part of 1 oversize file", or both. Empty when it is complete. */
+struct phrase describe_lack(struct completeness completeness);

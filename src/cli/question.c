@@ -1,0 +1,115 @@
+/* From a command line to a loaded run. */
+#include "commands.h"
+
+#include <proftop/base/text.h>
+#include <proftop/base/units.h>
+#include <proftop/loader/progress.h>
+
+#include <inttypes.h>
+#include <unistd.h>
+
+enum { MOST_WARNINGS_PRINTED = 20 };
+
+static void show_progress(void *errors, const struct load_progress *progress)
+{
+    if (isatty(fileno(errors)))
+        fprintf(errors, "\r%s\033[K", progress ? describe_progress(progress).text : "");
+}
+
+static struct experiment *load(struct session *session, const struct command *command,
+                               const struct options *options, FILE *errors)
+{
+    struct experiment_options wanted = {.loading = options->loading,
+                                        .aligns_clocks = options->aligns_clocks,
+                                        .show_progress = show_progress,
+                                        .context = errors};
+    /* A file's summary answers for any window that covers it, so its slices need not be kept. */
+    bool needs_slices =
+        command->basis == FROM_ALL_SLICES || (command->basis == FROM_CUT_SLICES && options->window);
+    wanted.loading.keeps_only_summaries = !needs_slices;
+    wanted.loading.rereads_pipes = command->basis == FROM_ALL_SLICES;
+    struct experiment *experiment = session_add(session, &wanted);
+    experiment_wait(experiment);
+    return experiment;
+}
+
+static void print_why_empty(const struct experiment *experiment, FILE *errors)
+{
+    struct buffer text = {0};
+    explain_empty_run(experiment->run, &experiment->options.loading, &text);
+    fprintf(errors, "proftop: %s", text.data);
+    buffer_free(&text);
+}
+
+static bool choose_scope(struct experiment *experiment, const struct options *options,
+                         struct span *window, struct error *error)
+{
+    *window = experiment->run->extent;
+    if (!experiment_choose_ranks(experiment, options->ranks.items, options->ranks.count, error))
+        return false;
+    if (!options->window)
+        return true;
+    if (!experiment_open_window(experiment, options->window, window, error))
+        return false;
+    if (completeness_of(experiment->run, (struct scope){*window, NULL}, FROM_STEPS).oversize_files)
+        experiment_wait(experiment);
+    return true;
+}
+
+/* NULL if all that the scope needs fits in memory. */
+static const struct part *first_oversize_part(const struct run *run, struct scope scope)
+{
+    vector_each (part, &run->parts)
+        if (run->files.items[part->file].is_oversize && scope_has_part(scope, part))
+            return part;
+    return NULL;
+}
+
+static void print_oversize_advice(const struct run *run, const struct part *part, FILE *errors)
+{
+    const struct run_file *file = &run->files.items[part->file];
+    struct phrase example = {"0s..100ms"};
+    if (part->segment->steps.count)
+        example = phrase_printf("step:%" PRId64, part->segment->steps.items[0].number);
+    struct buffer path = {0};
+    text_append_visible(&path, atom_text(file->path));
+    fprintf(errors,
+            "proftop: %s: %s.\nThe run lasts %s. Load a part with --window, as in --window %s\n",
+            buffer_text(&path), atom_text(file->reason),
+            format_duration(span_length(run->extent)).text, example.text);
+    buffer_free(&path);
+}
+
+int open_question(struct session *session, const struct command *command,
+                  const struct options *options, struct question *question, FILE *errors)
+{
+    struct experiment *experiment = load(session, command, options, errors);
+    if (run_is_empty(experiment->run)) {
+        print_why_empty(experiment, errors);
+        return EXIT_FAILED;
+    }
+    struct span window;
+    struct error error;
+    if (!choose_scope(experiment, options, &window, &error)) {
+        fprintf(errors, "proftop: %s\n", error.message);
+        return EXIT_USAGE;
+    }
+    const struct part *oversize =
+        first_oversize_part(experiment->run, experiment_scope(experiment, window));
+    if (oversize) {
+        print_oversize_advice(experiment->run, oversize, errors);
+        return EXIT_FAILED;
+    }
+
+    experiment_bring_back(experiment, window, command->basis);
+    warn_of_flags_that_cannot_apply(experiment->run, options);
+    size_t most_warnings = command == &info_command ? SIZE_MAX : MOST_WARNINGS_PRINTED;
+    print_warnings(&experiment->run->warnings, most_warnings, errors);
+    struct scope scope = experiment_scope(experiment, window);
+    if (completeness_of(experiment->run, scope, command->basis).dropped_files) {
+        fputs("proftop: a file changed while it was being read; try again\n", errors);
+        return EXIT_FAILED;
+    }
+    *question = (struct question){options, experiment->loader, experiment->run, scope};
+    return EXIT_DONE;
+}

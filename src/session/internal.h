@@ -1,0 +1,10 @@
+/* What the session's files share. */
+#pragma once
+
+#include <proftop/session/experiment.h>
+
+struct experiment *experiment_create(const struct experiment_options *options);
+void experiment_destroy(struct experiment *experiment);
+/* Waits until all of the window's slices are in memory, and returns a snapshot for the caller to
+ * destroy. Any thread may call it. */
+struct run *snapshot_with_slices(struct loader *loader, bool aligns_clocks, struct span window);

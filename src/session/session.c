@@ -1,0 +1,70 @@
+#include <proftop/session/session.h>
+
+#include "internal.h"
+
+#include <assert.h>
+
+struct session {
+    uint64_t max_memory;
+    size_t experiment_count; /* that it has room for */
+    VECTOR(struct experiment *) experiments;
+};
+
+struct session *session_create(uint64_t max_memory, size_t experiment_count)
+{
+    struct session *session = allocate(1, sizeof *session);
+    *session = (struct session){.max_memory = max_memory ? max_memory : loader_default_memory(),
+                                .experiment_count = experiment_count};
+    return session;
+}
+
+static uint64_t bytes_in_memory(const struct run *run)
+{
+    uint64_t bytes = 0;
+    vector_each (file, &run->files) {
+        vector_each (sealed, &file->segments) {
+            if (!sealed->segment->is_stub)
+                bytes += sealed->segment->summary_bytes;
+            if (sealed->detail)
+                bytes += sealed->segment->detail_bytes;
+        }
+    }
+    return bytes;
+}
+
+/* One that keeps slices may fill its share at any time. */
+static uint64_t bytes_claimed(const struct experiment *experiment)
+{
+    const struct loader_options *loading = &experiment->options.loading;
+    return loading->keeps_only_summaries ? bytes_in_memory(experiment->run) : loading->max_memory;
+}
+
+static uint64_t share_for(const struct session *session, const struct loader_options *loading)
+{
+    uint64_t left = session->max_memory;
+    vector_each (earlier, &session->experiments)
+        left -= MIN(left, bytes_claimed(*earlier));
+    if (!loading->keeps_only_summaries)
+        left /= session->experiment_count - session->experiments.count;
+    return MAX(left, 1); /* to a loader, 0 means the default */
+}
+
+struct experiment *session_add(struct session *session, const struct experiment_options *options)
+{
+    assert(session->experiments.count < session->experiment_count);
+    struct experiment_options own = *options;
+    own.loading.max_memory = share_for(session, &options->loading);
+    struct experiment *experiment = experiment_create(&own);
+    vector_push(&session->experiments, experiment);
+    return experiment;
+}
+
+void session_destroy(struct session *session)
+{
+    if (!session)
+        return;
+    vector_each (experiment, &session->experiments)
+        experiment_destroy(*experiment);
+    vector_free(&session->experiments);
+    free(session);
+}
