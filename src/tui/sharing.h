@@ -1,12 +1,11 @@
 /* Taking things out of the viewer: copying text, and exporting the window. */
 #pragma once
 
-#include "actions.h"
+#include "input/actions.h"
 
 #include <stdbool.h>
 
 struct viewer;
-struct export_job;
 
 /* Returns false for an action that is about neither. */
 bool sharing_act(struct viewer *viewer, enum action action);
