@@ -66,13 +66,13 @@ libproftop_a_SOURCES = \
 	src/loader/outline.h src/loader/oversize.c src/loader/pass.c src/loader/pass.h \
 	src/loader/progress.c src/loader/scheduler.c src/loader/watcher.c \
 	src/model/activity.c src/model/clock.c src/model/clock.h src/model/collectives.c \
-	src/model/counter.c src/model/detail.c src/model/doubts.c src/model/draft.c \
-	src/model/lane.c src/model/lane_picker.c src/model/lane_picker.h src/model/launches.c \
-	src/model/links.c src/model/matching.c src/model/names.c src/model/nesting.c \
-	src/model/op_index.c src/model/pairing.c src/model/peak_index.c src/model/run.c \
-	src/model/scalars.c src/model/sealing.c src/model/sealing.h src/model/segment.c \
-	src/model/sharing_out.c src/model/summary.c src/model/tensor.c src/model/thinning.c \
-	src/model/twins.c src/model/warnings.c src/model/workers.c src/model/workers.h \
+	src/model/correlation.c src/model/counter.c src/model/detail.c src/model/doubts.c \
+	src/model/draft.c src/model/lane.c src/model/lane_picker.c src/model/lane_picker.h \
+	src/model/launches.c src/model/links.c src/model/names.c src/model/nesting.c \
+	src/model/op_index.c src/model/pairing.c src/model/peak_index.c src/model/replicas.c \
+	src/model/run.c src/model/scalars.c src/model/sealing.c src/model/sealing.h \
+	src/model/segment.c src/model/sharing_out.c src/model/summary.c src/model/tensor.c \
+	src/model/thinning.c src/model/warnings.c src/model/workers.c src/model/workers.h \
 	src/model/causes/critical_path.c src/model/causes/device_work.c \
 	src/model/causes/episodes.c src/model/causes/host_code.c src/model/causes/host_threads.c \
 	src/model/causes/idle_causes.c src/model/causes/inquiry.c src/model/causes/inquiry.h \

@@ -7,36 +7,36 @@ struct tally {
     struct map counted_files;
 };
 
-static bool is_not_loaded(const struct run_file *file, const struct part *part, struct span window)
+static bool is_not_loaded(const struct run_file *file, const struct tile *tile, struct span window)
 {
-    struct span wanted = part_local(part, span_clip(window, part_extent(part)));
+    struct span wanted = tile_local(tile, span_clip(window, tile_extent(tile)));
     return file->is_oversize || (file->is_clipped && !span_covers(file->exact, wanted));
 }
 
-static bool was_dropped(const struct part *part, struct span window, enum basis basis)
+static bool was_dropped(const struct tile *tile, struct span window, enum basis basis)
 {
     switch (basis) {
     case FROM_STEPS:
         return false;
     case FROM_SUMMARIES:
-        return part->segment->is_stub;
+        return tile->segment->is_stub;
     case FROM_CUT_SLICES:
-        return part->segment->is_stub || (!part->detail && !span_covers(window, part_extent(part)));
+        return tile->segment->is_stub || (!tile->detail && !span_covers(window, tile_extent(tile)));
     case FROM_ALL_SLICES:
         break;
     }
-    return !part->detail;
+    return !tile->detail;
 }
 
-static void tally_part(struct tally *tally, const struct run *run, const struct part *part,
+static void tally_tile(struct tally *tally, const struct run *run, const struct tile *tile,
                        struct span window, enum basis basis)
 {
-    if (!span_overlaps(window, part_extent(part)))
+    if (!span_overlaps(window, tile_extent(tile)))
         return;
-    bool is_oversize = is_not_loaded(&run->files.items[part->file], part, window);
-    if (!is_oversize && !was_dropped(part, window, basis))
+    bool is_oversize = is_not_loaded(&run->files.items[tile->file], tile, window);
+    if (!is_oversize && !was_dropped(tile, window, basis))
         return;
-    struct map_key key = {.a = part->file};
+    struct map_key key = {.a = tile->file};
     if (map_get(&tally->counted_files, key) != NO_INDEX)
         return;
     map_put(&tally->counted_files, key, true);
@@ -49,9 +49,9 @@ static void tally_part(struct tally *tally, const struct run *run, const struct 
 struct completeness completeness_of(const struct run *run, struct scope scope, enum basis basis)
 {
     struct tally tally = {0};
-    vector_each (part, &run->parts)
-        if (scope_has_worker(scope, part->worker))
-            tally_part(&tally, run, part, scope.window, basis);
+    vector_each (tile, &run->tiles)
+        if (scope_has_worker(scope, tile->worker))
+            tally_tile(&tally, run, tile, scope.window, basis);
     map_free(&tally.counted_files);
     return tally.completeness;
 }
@@ -60,9 +60,9 @@ struct completeness completeness_of_worker(const struct run *run, uint32_t worke
                                            struct span window, enum basis basis)
 {
     struct tally tally = {0};
-    vector_each (part, &run->parts)
-        if (part->worker == worker)
-            tally_part(&tally, run, part, window, basis);
+    vector_each (tile, &run->tiles)
+        if (tile->worker == worker)
+            tally_tile(&tally, run, tile, window, basis);
     map_free(&tally.counted_files);
     return tally.completeness;
 }

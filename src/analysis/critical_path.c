@@ -47,7 +47,7 @@ struct critical_path critical_path_of(const step_row_list *steps)
         count += range.first < range.end;
         for (uint32_t i = range.first; i < range.end; i++) {
             struct path_share share = (*step)->ledger->path.items[i];
-            struct path_row fresh = row_for((*step)->part->segment, share.op);
+            struct path_row fresh = row_for((*step)->tile->segment, share.op);
             struct path_row *row = keyed_item(&path.rows, &known,
                                               ((struct map_key){fresh.side, fresh.name, 0}), fresh);
             row->ns = add_durations(row->ns, share.ns);
@@ -71,7 +71,7 @@ atom path_row_label(const struct op_labels *labels, const struct path_row *row)
 
 static const struct op *op_or_none(const struct step_row *row, uint32_t op)
 {
-    return op == NO_INDEX ? NULL : &row->part->segment->ops.items[op];
+    return op == NO_INDEX ? NULL : &row->tile->segment->ops.items[op];
 }
 
 struct blame most_to_blame(const step_row_list *steps, enum step_part part)
@@ -92,7 +92,7 @@ struct blame most_to_blame(const step_row_list *steps, enum step_part part)
             blame->ns = add_durations(blame->ns, culprit->ns);
             blame->times += culprit->times;
             if (span_length(culprit->longest) > span_length(blame->longest)) {
-                blame->longest = span_shift(culprit->longest, row->part->offset);
+                blame->longest = span_shift(culprit->longest, row->tile->offset);
                 blame->row = row;
             }
         }

@@ -1,10 +1,10 @@
 #include <proftop/analysis/devices.h>
 
-static void add_use(const struct part *part, const struct activity *activity, struct span window,
+static void add_use(const struct tile *tile, const struct activity *activity, struct span window,
                     struct device_use *use)
 {
-    use->recorded_ns += span_length(span_clip(window, part_recorded(part)));
-    activity_add_busy_time(activity, part_local(part, span_clip(window, part_recorded(part))),
+    use->recorded_ns += span_length(span_clip(window, tile_recorded(tile)));
+    activity_add_busy_time(activity, tile_local(tile, span_clip(window, tile_recorded(tile))),
                            &use->time);
 }
 
@@ -24,14 +24,14 @@ void device_use_by_column(const struct run *run, struct device device, struct sp
     for (int column = 0; column < count && !is_complete(completeness); column++)
         columns[column].completeness =
             completeness_of_both(columns[column].completeness, completeness);
-    vector_each (part, &run->parts) {
-        const struct activity *activity = part_activity(part, device);
-        if (!activity || !span_overlaps(view, part_recorded(part)))
+    vector_each (tile, &run->tiles) {
+        const struct activity *activity = tile_activity(tile, device);
+        if (!activity || !span_overlaps(view, tile_recorded(tile)))
             continue;
         for (int column = 0; column < count; column++) {
             struct span window = span_column(view, column, count);
-            if (span_overlaps(window, part_recorded(part)))
-                add_use(part, activity, window, &columns[column]);
+            if (span_overlaps(window, tile_recorded(tile)))
+                add_use(tile, activity, window, &columns[column]);
         }
     }
 }
@@ -50,14 +50,14 @@ struct span device_next_gap(const struct run *run, struct device device, struct 
                             struct span previous)
 {
     struct span best = {0};
-    vector_each (part, &run->parts) {
-        const struct activity *activity = part_activity(part, device);
-        struct span inside = span_clip(window, part_recorded(part));
+    vector_each (tile, &run->tiles) {
+        const struct activity *activity = tile_activity(tile, device);
+        struct span inside = span_clip(window, tile_recorded(tile));
         if (!activity || span_is_empty(inside))
             continue;
         struct span gap =
-            activity_next_gap(activity, part_local(part, inside), part_local(part, previous));
-        gap = span_shift(gap, part->offset);
+            activity_next_gap(activity, tile_local(tile, inside), tile_local(tile, previous));
+        gap = span_shift(gap, tile->offset);
         if (gap_ranks_before(gap, best))
             best = gap;
     }

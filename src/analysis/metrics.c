@@ -75,10 +75,10 @@ struct phrase metric_job_suffix(const struct metric *metric)
     return phrase_printf(" pid %" PRId64, metric_job(metric));
 }
 
-static struct metric metric_for(const struct run_file *file, const struct part *part,
+static struct metric metric_for(const struct run_file *file, const struct tile *tile,
                                 const struct counter *counter)
 {
-    int64_t rank = part->segment->identity.rank;
+    int64_t rank = tile->segment->identity.rank;
     if (rank == NO_RANK)
         rank = file->facts.rank;
     return (struct metric){.name = counter->name,
@@ -86,7 +86,7 @@ static struct metric metric_for(const struct run_file *file, const struct part *
                            .source = file->facts.format,
                            .host = counter->host ? counter->host : file->facts.host,
                            .rank = counter->host ? NO_RANK : rank,
-                           .worker = counter->periodic ? NO_INDEX : part->worker,
+                           .worker = counter->periodic ? NO_INDEX : tile->worker,
                            .process = counter->process,
                            .lowest = NAN,
                            .highest = NAN};
@@ -105,19 +105,19 @@ static metric_list collect_metrics(const struct run *run)
 {
     metric_list metrics = {0};
     struct map known = {0};
-    vector_each (part, &run->series) {
-        const struct run_file *file = &run->files.items[part->file];
-        vector_each (counter, &part->segment->counters) {
+    vector_each (tile, &run->series) {
+        const struct run_file *file = &run->files.items[tile->file];
+        vector_each (counter, &tile->segment->counters) {
             if (isnan(counter->highest))
                 continue;
-            struct metric fresh = metric_for(file, part, counter);
+            struct metric fresh = metric_for(file, tile, counter);
             struct metric *metric = keyed_item(&metrics, &known, metric_key(&fresh), fresh);
-            struct span valid = span_shift(counter_extent(counter), part->offset);
+            struct span valid = span_shift(counter_extent(counter), tile->offset);
             if (!counter->periodic)
-                valid.to = part_recorded(part).to;
-            add_piece(metric,
-                      (struct metric_piece){counter, part->offset, valid, file->facts.is_ambient});
-            if (!file->facts.is_ambient)
+                valid.to = tile_recorded(tile).to;
+            add_piece(metric, (struct metric_piece){counter, tile->offset, valid,
+                                                    file->facts.is_sampled_by_viewer});
+            if (!file->facts.is_sampled_by_viewer)
                 metric->source = fresh.source;
         }
     }

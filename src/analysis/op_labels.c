@@ -100,8 +100,8 @@ struct op_labels op_labels_of(const struct run *run)
 {
     struct op_labels labels = {0};
     VECTOR(struct candidate) all = {0};
-    vector_each (part, &run->parts) {
-        vector_each (op, &part->segment->ops) {
+    vector_each (tile, &run->tiles) {
+        vector_each (op, &tile->segment->ops) {
             if (op->side == SIDE_NONE || op->row_label == op->row_name ||
                 map_get(&labels.by_name, key_of(op->side, op->row_name)) != NO_INDEX)
                 continue;

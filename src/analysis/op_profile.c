@@ -29,10 +29,10 @@ static void add_linked(struct spreading *self, struct slice_ref named, struct sl
     share->ns += span_length(ref_span(work));
 }
 
-static void spread_part(struct spreading *self, const struct part *part, struct span window,
+static void spread_tile(struct spreading *self, const struct tile *tile, struct span window,
                         const bool *wanted)
 {
-    const struct detail *detail = part->detail;
+    const struct detail *detail = tile->detail;
     for (uint32_t lane = 0; lane < detail_lane_count(detail); lane++) {
         struct slice_range range = lane_overlapping(detail, lane, window);
         for (uint32_t slice = range.first; slice < range.end; slice++)
@@ -40,7 +40,7 @@ static void spread_part(struct spreading *self, const struct part *part, struct 
                 vector_push(&self->lengths, span_length(slice_span(detail, slice)));
     }
     vector_each (link, &detail->links) {
-        struct slice_ref work = {part, link->to}, launch = {part, link->from};
+        struct slice_ref work = {tile, link->to}, launch = {tile, link->from};
         struct slice_ref owner =
             detail->parent[link->from] == NO_INDEX ? launch : ref_parent(launch);
         bool of_work = wanted[detail->op[work.slice]];
@@ -68,11 +68,11 @@ struct op_spread op_spread_of(const struct run *run, struct scope scope,
         .spread = {.min_ns = INT64_MAX,
                    .completeness = completeness_of_choice(run, scope, choice)}};
     struct op_spread *spread = &self.spread;
-    vector_each (part, &run->parts) {
+    vector_each (tile, &run->tiles) {
         bool *wanted =
-            part->detail && scope_has_part(scope, part) ? ops_chosen_in(part, choice) : NULL;
+            tile->detail && scope_has_tile(scope, tile) ? ops_chosen_in(tile, choice) : NULL;
         if (wanted)
-            spread_part(&self, part, part_local(part, span_clip(scope.window, part_extent(part))),
+            spread_tile(&self, tile, tile_local(tile, span_clip(scope.window, tile_extent(tile))),
                         wanted);
         free(wanted);
     }
@@ -95,15 +95,15 @@ struct op_spread op_spread_of(const struct run *run, struct scope scope,
     return *spread;
 }
 
-static void add_stacks(struct flame_graph *graph, struct map *index, const struct part *part,
+static void add_stacks(struct flame_graph *graph, struct map *index, const struct tile *tile,
                        struct span window, enum side side)
 {
-    const struct detail *detail = part->detail;
+    const struct detail *detail = tile->detail;
     uint32_t *node_of = allocate_zeroed(detail->count, sizeof *node_of);
     for (uint32_t lane = 0; lane < detail_lane_count(detail); lane++) {
         struct slice_range range = lane_overlapping(detail, lane, window);
         for (uint32_t slice = range.first; slice < range.end; slice++) {
-            const struct op *op = &part->segment->ops.items[detail->op[slice]];
+            const struct op *op = &tile->segment->ops.items[detail->op[slice]];
             uint32_t parent = node_of[slice] =
                 detail->parent[slice] == NO_INDEX ? 0 : node_of[detail->parent[slice]];
             if (op->side != side || detail->where[slice] & WHERE_MERGED)
@@ -136,10 +136,10 @@ struct flame_graph flame_graph_of(const struct run *run, struct scope scope, enu
     struct flame_graph graph = {.completeness = completeness_of(run, scope, FROM_ALL_SLICES)};
     struct map index = {0};
     vector_push(&graph.nodes, (struct flame_node){atom_from("all threads"), ROLE_STEP});
-    vector_each (part, &run->parts)
-        if (part->detail && scope_has_part(scope, part))
-            add_stacks(&graph, &index, part,
-                       part_local(part, span_clip(scope.window, part_extent(part))), side);
+    vector_each (tile, &run->tiles)
+        if (tile->detail && scope_has_tile(scope, tile))
+            add_stacks(&graph, &index, tile,
+                       tile_local(tile, span_clip(scope.window, tile_extent(tile))), side);
     map_free(&index);
 
     uint32_t *order = allocate(graph.nodes.count, sizeof *order);

@@ -57,42 +57,42 @@ static void add_op(struct op_table *table, struct map *rows, const struct op_que
 }
 
 /* Only a lane's first and last slice can reach out of the window. */
-static void clip_device_times(const struct part *part, struct span window, struct op_sums *sums)
+static void clip_device_times(const struct tile *tile, struct span window, struct op_sums *sums)
 {
-    const struct detail *detail = part->detail;
+    const struct detail *detail = tile->detail;
     for (uint32_t lane = 0; detail->links.count && lane < detail_lane_count(detail); lane++) {
         struct slice_range range = lane_overlapping(detail, lane, window);
         for (uint32_t slice = range.first; slice < range.end; slice = MAX(slice + 1, range.end - 1))
             if (!(detail->where[slice] & WHERE_MERGED))
                 sums[detail->op[slice]].device_ns -=
                     detail->device_ns[slice] -
-                    slice_device_time_in(part->segment, detail, slice, window);
+                    slice_device_time_in(tile->segment, detail, slice, window);
     }
 }
 
-static void add_part(struct op_table *table, struct map *rows, const struct op_query *query,
-                     const struct part *part)
+static void add_tile(struct op_table *table, struct map *rows, const struct op_query *query,
+                     const struct tile *tile)
 {
-    const op_list *ops = &part->segment->ops;
+    const op_list *ops = &tile->segment->ops;
     struct op_sums *cut = NULL;
-    if (!span_covers(query->scope.window, part_extent(part))) {
-        if (!part->detail)
+    if (!span_covers(query->scope.window, tile_extent(tile))) {
+        if (!tile->detail)
             return;
         cut = allocate_zeroed(ops->count, sizeof *cut);
-        struct span window = part_local(part, span_clip(query->scope.window, part_extent(part)));
-        op_index_sum(part->detail, window, cut);
-        clip_device_times(part, window, cut);
+        struct span window = tile_local(tile, span_clip(query->scope.window, tile_extent(tile)));
+        op_index_sum(tile->detail, window, cut);
+        clip_device_times(tile, window, cut);
     }
-    const struct op_sums *sums = cut ? cut : part->segment->totals;
+    const struct op_sums *sums = cut ? cut : tile->segment->totals;
     for (size_t op = 0; op < ops->count; op++)
         if (sums[op].count && ops->items[op].side != SIDE_NONE)
             add_op(table, rows, query, &ops->items[op], &sums[op]);
     free(cut);
-    vector_each (spans, &part->segment->unions) {
+    vector_each (spans, &tile->segment->unions) {
         uint32_t row = map_get(rows, (struct map_key){SIDE_HOST, spans->name, NO_ATOM});
         struct busy_time wall = {0};
         activity_add_busy_time(
-            spans, part_local(part, span_clip(query->scope.window, part_extent(part))), &wall);
+            spans, tile_local(tile, span_clip(query->scope.window, tile_extent(tile))), &wall);
         if (row < table->rows.count)
             table->rows.items[row].wall_ns += wall.busy_ns;
     }
@@ -102,9 +102,9 @@ struct op_table op_table_of(const struct run *run, const struct op_query *query)
 {
     struct op_table table = {.completeness = completeness_of(run, query->scope, FROM_CUT_SLICES)};
     struct map rows = {0};
-    vector_each (part, &run->parts)
-        if (scope_has_part(query->scope, part))
-            add_part(&table, &rows, query, part);
+    vector_each (tile, &run->tiles)
+        if (scope_has_tile(query->scope, tile))
+            add_tile(&table, &rows, query, tile);
     map_free(&rows);
 
     size_t kept = 0;

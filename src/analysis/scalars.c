@@ -36,9 +36,9 @@ static bool names_clash(const struct run *run)
 {
     struct map folders = {0};
     bool clash = false;
-    vector_each (part, &run->series) {
-        const struct run_file *file = &run->files.items[part->file];
-        if (part->segment->scalars.count)
+    vector_each (tile, &run->series) {
+        const struct run_file *file = &run->files.items[tile->file];
+        if (tile->segment->scalars.count)
             clash |= map_get_or_put(&folders, (struct map_key){.a = file->folder},
                                     folder_of(file)) != folder_of(file);
     }
@@ -53,12 +53,12 @@ static int64_t *find_restarts(const struct run *run)
     struct map lowest = {0};
     VECTOR(int64_t) of_folder = {0};
     for (size_t i = run->series.count; i-- > 0;) {
-        const struct part *part = &run->series.items[i];
+        const struct tile *tile = &run->series.items[i];
         int64_t *step =
             keyed_item(&of_folder, &lowest,
-                       (struct map_key){.a = folder_of(&run->files.items[part->file])}, NO_RESTART);
+                       (struct map_key){.a = folder_of(&run->files.items[tile->file])}, NO_RESTART);
         steps[i] = *step;
-        *step = MIN(*step, part->segment->restart_step);
+        *step = MIN(*step, tile->segment->restart_step);
     }
     map_free(&lowest);
     vector_free(&of_folder);
@@ -71,14 +71,14 @@ scalar_list run_scalars(const struct run *run)
     struct map known = {0};
     int64_t *restarts = find_restarts(run);
     bool by_path = names_clash(run);
-    vector_each (part, &run->series) {
-        const struct run_file *file = &run->files.items[part->file];
+    vector_each (tile, &run->series) {
+        const struct run_file *file = &run->files.items[tile->file];
         size_t length = folder_length(atom_text(file->path));
         atom name = by_path && length > 1 ? atom_from_bytes(atom_text(file->path), length - 1)
                                           : file->folder;
-        vector_each (log, &part->segment->scalars) {
+        vector_each (log, &tile->segment->scalars) {
             struct scalar_piece piece =
-                piece_before_step(log, part->offset, restarts[part - run->series.items]);
+                piece_before_step(log, tile->offset, restarts[tile - run->series.items]);
             if (!piece.count) {
                 free(piece.own);
                 continue;

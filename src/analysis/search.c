@@ -10,22 +10,22 @@ bool op_is_chosen(const struct op_choice *choice, const struct op *op)
            pattern_matches(choice->pattern, op->label);
 }
 
-bool *ops_chosen_in(const struct part *part, const struct op_choice *choice)
+bool *ops_chosen_in(const struct tile *tile, const struct op_choice *choice)
 {
-    const op_list *ops = &part->segment->ops;
+    const op_list *ops = &tile->segment->ops;
     bool *wanted = allocate(ops->count, sizeof *wanted), any = false;
     for (size_t op = 0; op < ops->count; op++)
         any |= wanted[op] =
-            part->segment->totals[op].count && op_is_chosen(choice, &ops->items[op]);
+            tile->segment->totals[op].count && op_is_chosen(choice, &ops->items[op]);
     if (any)
         return wanted;
     free(wanted);
     return NULL;
 }
 
-static uint64_t count_chosen_in(const struct part *part, const struct op_choice *choice)
+static uint64_t count_chosen_in(const struct tile *tile, const struct op_choice *choice)
 {
-    const struct segment *segment = part->segment;
+    const struct segment *segment = tile->segment;
     uint64_t count = 0;
     for (size_t op = 0; op < segment->ops.count; op++)
         if (op_is_chosen(choice, &segment->ops.items[op]))
@@ -36,8 +36,8 @@ static uint64_t count_chosen_in(const struct part *part, const struct op_choice 
 struct completeness completeness_of_choice(const struct run *run, struct scope scope,
                                            const struct op_choice *choice)
 {
-    vector_each (part, &run->parts)
-        if (!part->detail && scope_has_part(scope, part) && count_chosen_in(part, choice))
+    vector_each (tile, &run->tiles)
+        if (!tile->detail && scope_has_tile(scope, tile) && count_chosen_in(tile, choice))
             return completeness_of(run, scope, FROM_ALL_SLICES);
     return completeness_of(run, scope, FROM_SUMMARIES);
 }
@@ -47,19 +47,19 @@ struct search_count count_chosen(const struct run *run, const bool *workers,
 {
     struct scope scope = {run->extent, workers};
     struct search_count result = {0, completeness_of(run, scope, FROM_SUMMARIES)};
-    vector_each (part, &run->parts)
-        if (scope_has_worker(scope, part->worker))
-            result.count += count_chosen_in(part, choice);
+    vector_each (tile, &run->tiles)
+        if (scope_has_worker(scope, tile->worker))
+            result.count += count_chosen_in(tile, choice);
     return result;
 }
 
-/* Slices that start together are ordered by part, then by index. */
-static struct slice_position position_in(const struct part *part, struct slice_ref from,
+/* Slices that start together are ordered by tile, then by index. */
+static struct slice_position position_in(const struct tile *tile, struct slice_ref from,
                                          int64_t time, int direction)
 {
-    bool all_come_later = from.part ? part > from.part : direction > 0;
-    int64_t local = CLAMP(time - part->offset, 1 - TIME_LIMIT, TIME_LIMIT - 1);
-    if (part == from.part)
+    bool all_come_later = from.tile ? tile > from.tile : direction > 0;
+    int64_t local = CLAMP(time - tile->offset, 1 - TIME_LIMIT, TIME_LIMIT - 1);
+    if (tile == from.tile)
         return (struct slice_position){local, from.slice};
     return (struct slice_position){local, all_come_later ? -1 : INT64_MAX};
 }
@@ -70,24 +70,24 @@ struct slice_ref search_next(const struct run *run, const bool *workers,
 {
     struct slice_ref best = NO_SLICE;
     int64_t best_distance = INT64_MAX;
-    time = from.part ? ref_span(from).from : time;
-    for (size_t i = 0; i < run->parts.count; i++) {
-        const struct part *part = &run->parts.items[direction > 0 ? i : run->parts.count - 1 - i];
-        struct span extent = part_extent(part);
+    time = from.tile ? ref_span(from).from : time;
+    for (size_t i = 0; i < run->tiles.count; i++) {
+        const struct tile *tile = &run->tiles.items[direction > 0 ? i : run->tiles.count - 1 - i];
+        struct span extent = tile_extent(tile);
         int64_t distance = MAX(direction > 0 ? extent.from - time : time - extent.to, 0);
         bool passed = direction > 0 ? extent.to <= time : extent.from > time;
-        if (passed || distance >= best_distance || (workers && !workers[part->worker]))
+        if (passed || distance >= best_distance || (workers && !workers[tile->worker]))
             continue;
-        bool *wanted = ops_chosen_in(part, choice);
-        struct slice_ref found = {wanted ? part : NULL, NO_INDEX};
-        if (wanted && part->detail) {
-            found.slice = op_index_find(part->detail, wanted,
-                                        position_in(part, from, time, direction), direction);
+        bool *wanted = ops_chosen_in(tile, choice);
+        struct slice_ref found = {wanted ? tile : NULL, NO_INDEX};
+        if (wanted && tile->detail) {
+            found.slice = op_index_find(tile->detail, wanted,
+                                        position_in(tile, from, time, direction), direction);
             distance =
                 found.slice == NO_INDEX ? INT64_MAX : (ref_span(found).from - time) * direction;
         }
         free(wanted);
-        if (found.part && distance < best_distance) {
+        if (found.tile && distance < best_distance) {
             best = found;
             best_distance = distance;
         }
@@ -99,15 +99,15 @@ struct search_result search_longest(const struct run *run, struct scope scope,
                                     const struct op_choice *choice)
 {
     struct slice_ref best = NO_SLICE;
-    vector_each (part, &run->parts) {
+    vector_each (tile, &run->tiles) {
         bool *wanted =
-            part->detail && scope_has_part(scope, part) ? ops_chosen_in(part, choice) : NULL;
+            tile->detail && scope_has_tile(scope, tile) ? ops_chosen_in(tile, choice) : NULL;
         if (!wanted)
             continue;
-        struct span window = part_local(part, span_clip(scope.window, part_extent(part)));
-        struct slice_ref found = {part, op_index_find_longest(part->detail, wanted, window)};
+        struct span window = tile_local(tile, span_clip(scope.window, tile_extent(tile)));
+        struct slice_ref found = {tile, op_index_find_longest(tile->detail, wanted, window)};
         if (found.slice != NO_INDEX &&
-            (!best.part || span_length(ref_span(found)) > span_length(ref_span(best))))
+            (!best.tile || span_length(ref_span(found)) > span_length(ref_span(best))))
             best = found;
         free(wanted);
     }

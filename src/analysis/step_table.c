@@ -25,11 +25,11 @@ static void add_input_of_other_files(const struct run *run, struct step_row *row
 {
     struct step *step = &row->step;
     struct busy_time time = {0};
-    vector_each (part, &run->parts) {
-        if (part->worker != row->worker || part == row->part)
+    vector_each (tile, &run->tiles) {
+        if (tile->worker != row->worker || tile == row->tile)
             continue;
-        activity_add_busy_time(&part->segment->host, part_local(part, step->span), &time);
-        row->knows_input |= part->segment->records_input;
+        activity_add_busy_time(&tile->segment->host, tile_local(tile, step->span), &time);
+        row->knows_input |= tile->segment->records_input;
     }
     int64_t input =
         MIN(time.work_ns[WORK_INPUT], step->parts[HOST_UNTRACED] + step->parts[HOST_CODE]);
@@ -40,22 +40,22 @@ static void add_input_of_other_files(const struct run *run, struct step_row *row
     step->parts[HOST_CODE] -= input - untraced;
 }
 
-static void add_row(struct step_table *table, const struct run *run, const struct part *part,
+static void add_row(struct step_table *table, const struct run *run, const struct tile *tile,
                     struct step step, const struct ledger *ledger, int64_t length_ns)
 {
-    step.span = span_shift(step.span, part->offset);
-    step.paced = span_shift(step.paced, part->offset);
+    step.span = span_shift(step.span, tile->offset);
+    step.accounted = span_shift(step.accounted, tile->offset);
     struct step_row row = {step,
-                           part,
+                           tile,
                            ledger,
-                           part->worker,
-                           part->capture,
-                           .has_devices = part->segment->devices.count ||
+                           tile->worker,
+                           tile->capture,
+                           .has_devices = tile->segment->devices.count ||
                                           idle_part_of(step.parts) || step.parts[PART_COMPUTE],
-                           .knows_input = part->segment->records_input,
+                           .knows_input = tile->segment->records_input,
                            .mark = step.partial ? STEP_PARTIAL : STEP_USUAL,
                            .length_ns = length_ns};
-    if (run->files.items[part->file].facts.shares_worker)
+    if (run->files.items[tile->file].facts.shares_worker)
         add_input_of_other_files(run, &row);
     vector_push(&table->rows, row);
 }
@@ -64,20 +64,21 @@ static void add_row(struct step_table *table, const struct run *run, const struc
 static bool host_runs_ahead(const step_list *steps)
 {
     vector_each (step, steps)
-        if (step->paced.to - step->span.to > span_length(step->paced) / 2 ||
+        if (step->accounted.to - step->span.to > span_length(step->accounted) / 2 ||
             (step == steps->items &&
-             step->paced.from - step->span.from > span_length(step->paced) / 10 && !step->partial))
+             step->accounted.from - step->span.from > span_length(step->accounted) / 10 &&
+             !step->partial))
             return true;
     return false;
 }
 
-static void add_steps(struct step_table *table, const struct run *run, const struct part *part)
+static void add_steps(struct step_table *table, const struct run *run, const struct tile *tile)
 {
-    const struct segment *segment = part->segment;
+    const struct segment *segment = tile->segment;
     bool runs_ahead = host_runs_ahead(&segment->steps);
     vector_each (step, &segment->steps)
-        add_row(table, run, part, *step, &segment->ledger,
-                span_length(runs_ahead && !step->partial ? step->paced : step->span));
+        add_row(table, run, tile, *step, &segment->ledger,
+                span_length(runs_ahead && !step->partial ? step->accounted : step->span));
 }
 
 static int64_t sum_of_parts(const struct step *step)
@@ -88,16 +89,16 @@ static int64_t sum_of_parts(const struct step *step)
     return sum;
 }
 
-static void add_window(struct step_table *table, const struct run *run, const struct part *part,
+static void add_window(struct step_table *table, const struct run *run, const struct tile *tile,
                        struct span window)
 {
-    const struct segment *segment = part->segment;
+    const struct segment *segment = tile->segment;
     struct step step = segment->whole;
     const struct ledger *ledger = &segment->ledger;
-    if (!span_overlaps(window, part_recorded(part)))
+    if (!span_overlaps(window, tile_recorded(tile)))
         return;
-    bool is_whole = span_covers(window, part_recorded(part));
-    if (segment->is_stub || ((!is_whole || segment->steps.count) && !part->detail)) {
+    bool is_whole = span_covers(window, tile_recorded(tile));
+    if (segment->is_stub || ((!is_whole || segment->steps.count) && !tile->detail)) {
         table->completeness.dropped_files++;
         return;
     }
@@ -105,23 +106,23 @@ static void add_window(struct step_table *table, const struct run *run, const st
         if (!table->own_ledger)
             table->own_ledger = allocate_zeroed(1, sizeof *table->own_ledger);
         ledger = table->own_ledger;
-        step = time_as_step(segment, part->detail,
-                            part_local(part, span_clip(window, part_recorded(part))),
+        step = time_as_step(segment, tile->detail,
+                            tile_local(tile, span_clip(window, tile_recorded(tile))),
                             table->own_ledger);
     }
     if (!is_whole)
         table->kind = ROWS_OF_THE_WINDOW;
     if (sum_of_parts(&step))
-        add_row(table, run, part, step, ledger, sum_of_parts(&step));
+        add_row(table, run, tile, step, ledger, sum_of_parts(&step));
 }
 
 static struct step_table table_of_window(const struct run *run, struct scope scope)
 {
     struct step_table table = {.kind = ROWS_OF_CAPTURES,
                                .completeness = completeness_of(run, scope, FROM_STEPS)};
-    vector_each (part, &run->parts)
-        if (scope_has_worker(scope, part->worker) && !run->files.items[part->file].is_oversize)
-            add_window(&table, run, part, scope.window);
+    vector_each (tile, &run->tiles)
+        if (scope_has_worker(scope, tile->worker) && !run->files.items[tile->file].is_oversize)
+            add_window(&table, run, tile, scope.window);
     sort_rows(table.rows.items, table.rows.count, NULL);
     return table;
 }
@@ -195,12 +196,12 @@ struct step_table step_table_of(const struct run *run, struct scope scope)
     struct step_table table = {.kind = ROWS_OF_STEPS,
                                .completeness = completeness_of(run, scope, FROM_STEPS)};
     bool has_markers = false;
-    vector_each (part, &run->parts) {
-        if (!scope_has_worker(scope, part->worker))
+    vector_each (tile, &run->tiles) {
+        if (!scope_has_worker(scope, tile->worker))
             continue;
-        has_markers |= part->segment->steps.count > 0;
-        if (!run->files.items[part->file].is_oversize)
-            add_steps(&table, run, part);
+        has_markers |= tile->segment->steps.count > 0;
+        if (!run->files.items[tile->file].is_oversize)
+            add_steps(&table, run, tile);
     }
     if (!has_markers)
         return table_of_window(run, scope);
@@ -230,7 +231,7 @@ struct step_table judged_steps(const struct run *run, struct scope scope,
     vector_each (row, &all->rows) {
         struct span span = row->step.span;
         if (row->step.partial)
-            span = span_clip(span, part_recorded(row->part));
+            span = span_clip(span, tile_recorded(row->tile));
         int64_t inside_ns = span_length(span_clip(span, scope.window));
         bool is_whole = all->kind != ROWS_OF_STEPS || inside_ns >= span_length(span) / 10 * 9;
         if (is_whole)
@@ -291,7 +292,7 @@ struct step_summary summarise_rows(const step_row_list *rows)
         summary.worker_count += !i || row->worker != rows->items[i - 1]->worker;
         summary.has_devices |= row->has_devices;
         summary.is_of_partial_steps = row->mark == STEP_PARTIAL;
-        summary.traits |= row->part->segment->traits;
+        summary.traits |= row->tile->segment->traits;
         summary.shortest_ns = MIN(summary.shortest_ns, row->length_ns);
         summary.longest_ns = MAX(summary.longest_ns, row->length_ns);
         summary.input_ns = add_durations(summary.input_ns, row->step.input_ns);
@@ -309,7 +310,7 @@ struct step_summary summarise_rows(const step_row_list *rows)
     summary.device_ns /= count;
     summary.bubble_ns /= count;
     for (int part = 0; part < STEP_PARTS; part++)
-        summary.paced_ns = add_durations(summary.paced_ns, summary.parts[part] /= count);
+        summary.accounted_ns = add_durations(summary.accounted_ns, summary.parts[part] /= count);
     free(lengths);
     return summary;
 }

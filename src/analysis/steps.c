@@ -14,18 +14,18 @@ run_step_list run_steps(const struct run *run, const bool *workers)
 {
     run_step_list steps = {0};
     struct map known = {0};
-    vector_each (part, &run->parts) {
-        if (workers && !workers[part->worker])
+    vector_each (tile, &run->tiles) {
+        if (workers && !workers[tile->worker])
             continue;
         struct map times_seen = {0}; /* Lightning can give two steps of one capture one number */
-        vector_each (step, &part->segment->steps) {
-            struct map_key key = {part->capture, (uint64_t)step->number, step->mode};
+        vector_each (step, &tile->segment->steps) {
+            struct map_key key = {tile->capture, (uint64_t)step->number, step->mode};
             uint32_t earlier = map_get(&times_seen, key) + 1;
             map_put(&times_seen, key, earlier);
             key.a |= (uint64_t)earlier << 32;
             struct run_step *merged = keyed_item(
                 &steps, &known, key, (struct run_step){step->number, NO_SPAN, false, step->mode});
-            merged->span = span_hull(merged->span, span_shift(step->span, part->offset));
+            merged->span = span_hull(merged->span, span_shift(step->span, tile->offset));
             merged->partial |= step->partial;
         }
         map_free(&times_seen);

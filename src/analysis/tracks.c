@@ -26,14 +26,14 @@ run_track_list run_tracks(const struct run *run, struct scope scope)
 {
     run_track_list tracks = {0};
     struct map known = {0};
-    vector_each (part, &run->parts) {
-        if (!scope_has_part(scope, part))
+    vector_each (tile, &run->tiles) {
+        if (!scope_has_tile(scope, tile))
             continue;
-        vector_each (track, &part->segment->tracks) {
-            struct map_key key = {(uint64_t)part->worker << 8 | track->kind,
+        vector_each (track, &tile->segment->tracks) {
+            struct map_key key = {(uint64_t)tile->worker << 8 | track->kind,
                                   (uint64_t)track->process, (uint64_t)track->thread};
             struct run_track *merged =
-                keyed_item(&tracks, &known, key, (struct run_track){part->worker, *track});
+                keyed_item(&tracks, &known, key, (struct run_track){tile->worker, *track});
             uint32_t lanes = MAX(merged->track.lane_count, track->lane_count);
             merged->track = *track;
             merged->track.lane_count = lanes;
@@ -44,11 +44,11 @@ run_track_list run_tracks(const struct run *run, struct scope scope)
     return tracks;
 }
 
-const struct track *part_track(const struct part *part, const struct run_track *wanted)
+const struct track *tile_track(const struct tile *tile, const struct run_track *wanted)
 {
-    if (part->worker != wanted->worker)
+    if (tile->worker != wanted->worker)
         return NULL;
-    vector_each (track, &part->segment->tracks)
+    vector_each (track, &tile->segment->tracks)
         if (track->thread == wanted->track.thread && track->process == wanted->track.process &&
             track->kind == wanted->track.kind)
             return track;

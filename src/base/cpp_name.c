@@ -85,13 +85,13 @@ enum { MOST_WRAPPERS = 8 };
 static bool matches(struct cpp_word word, const char *pattern)
 {
     bool any_start = *pattern == '*', any_end = ends_with(pattern, "*");
-    const char *part = pattern + any_start;
-    size_t length = strlen(part) - any_end;
+    const char *literal = pattern + any_start;
+    size_t length = strlen(literal) - any_end;
     if (any_start && any_end)
-        return memmem(word.text, word.length, part, length) != NULL;
+        return memmem(word.text, word.length, literal, length) != NULL;
     if (word.length < length || (word.length > length && !any_start && !any_end))
         return false;
-    return memcmp(word.text + (any_start ? word.length - length : 0), part, length) == 0;
+    return memcmp(word.text + (any_start ? word.length - length : 0), literal, length) == 0;
 }
 
 static bool matches_any(struct cpp_word word, const char *const *patterns, size_t count)

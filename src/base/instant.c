@@ -33,10 +33,10 @@ bool parse_duration(const char **cursor, int64_t *ns)
 {
     *ns = 0;
     do {
-        int64_t part;
-        if (!parse_quantity(cursor, &part))
+        int64_t term;
+        if (!parse_quantity(cursor, &term))
             return false;
-        *ns = add_durations(*ns, part);
+        *ns = add_durations(*ns, term);
     } while (isdigit((unsigned char)**cursor));
     return time_is_valid(*ns);
 }
@@ -122,13 +122,13 @@ int64_t civil_time_to_epoch(struct civil_time time, int64_t near_ns)
 {
     time_t zone_seconds = (time_t)time.zone_minutes * 60;
     time_t near = (time_t)(near_ns / NS_PER_SECOND) + zone_seconds;
-    struct tm parts = {.tm_year = time.year - 1900, .tm_mon = time.month - 1, .tm_mday = time.day};
+    struct tm fields = {.tm_year = time.year - 1900, .tm_mon = time.month - 1, .tm_mday = time.day};
     if (!time.has_date)
-        (time.has_zone ? gmtime_r : localtime_r)(&near, &parts);
-    parts.tm_hour = time.hour;
-    parts.tm_min = time.minute;
-    parts.tm_sec = time.second;
-    parts.tm_isdst = -1;
-    time_t seconds = time.has_zone ? timegm(&parts) - zone_seconds : mktime(&parts);
+        (time.has_zone ? gmtime_r : localtime_r)(&near, &fields);
+    fields.tm_hour = time.hour;
+    fields.tm_min = time.minute;
+    fields.tm_sec = time.second;
+    fields.tm_isdst = -1;
+    time_t seconds = time.has_zone ? timegm(&fields) - zone_seconds : mktime(&fields);
     return seconds * NS_PER_SECOND + time.fraction_ns;
 }

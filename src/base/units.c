@@ -82,24 +82,24 @@ struct phrase format_offset(int64_t ns, int64_t scale_ns, int64_t resolution_ns)
 static struct tm local_time(int64_t epoch_ns)
 {
     time_t seconds = (time_t)(epoch_ns / NS_PER_SECOND);
-    struct tm parts = {0};
-    localtime_r(&seconds, &parts);
-    return parts;
+    struct tm fields = {0};
+    localtime_r(&seconds, &fields);
+    return fields;
 }
 
 struct phrase format_time_of_day(int64_t epoch_ns, int64_t resolution_ns)
 {
-    struct tm parts = local_time(epoch_ns);
+    struct tm fields = local_time(epoch_ns);
     int64_t fraction = MAX(epoch_ns % NS_PER_SECOND, 0);
-    return phrase_printf("%02d:%02d:%02d%s", parts.tm_hour, parts.tm_min, parts.tm_sec,
+    return phrase_printf("%02d:%02d:%02d%s", fields.tm_hour, fields.tm_min, fields.tm_sec,
                          decimals(fraction, NS_PER_SECOND, resolution_ns).text);
 }
 
 struct phrase format_date_and_time(int64_t epoch_ns)
 {
-    struct tm parts = local_time(epoch_ns);
+    struct tm fields = local_time(epoch_ns);
     struct phrase phrase = {""};
-    strftime(phrase.text, sizeof phrase.text, "%Y-%m-%d %H:%M:%S %Z", &parts);
+    strftime(phrase.text, sizeof phrase.text, "%Y-%m-%d %H:%M:%S %Z", &fields);
     return phrase;
 }
 

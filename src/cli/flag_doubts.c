@@ -8,10 +8,10 @@ struct recorded {
 static struct recorded what_is_recorded(const struct run *run)
 {
     struct recorded has = {0};
-    vector_each (part, &run->parts) {
-        has.repeats |= (part->segment->traits & TRAIT(REPEATS)) != 0;
-        has.collectives |= part->segment->collectives.count > 0;
-        vector_each (op, &part->segment->ops) {
+    vector_each (tile, &run->tiles) {
+        has.repeats |= (tile->segment->traits & TRAIT(REPEATS)) != 0;
+        has.collectives |= tile->segment->collectives.count > 0;
+        vector_each (op, &tile->segment->ops) {
             has.flops |= op->flops > 0;
             has.bytes |= op->bytes_accessed > 0;
             has.shapes |= op->inputs.shapes != NO_ATOM;

@@ -42,7 +42,7 @@ static void add_contents(const struct run *run, struct document *document)
     vector_each (file, &run->files)
         world_size = MAX(world_size, file->facts.world_size);
     document_add_fact(document, "captures", "Captures",
-                      integer_cell(run->parts.count ? (int64_t)run->captures.count : 0));
+                      integer_cell(run->tiles.count ? (int64_t)run->captures.count : 0));
     document_add_fact(document, "ranks", ranks ? "Ranks" : NULL,
                       shown_as(integer_cell(ranks),
                                phrase_printf(world_size ? "%" PRId64 " of %" PRId64 : "%" PRId64,

@@ -302,10 +302,10 @@ bool options_parse(int argc, char **argv, struct options *options, struct error 
 {
     bool only_paths = false, given[COUNT_OF(flags)] = {false};
     *options = (struct options){.sort = COLUMN_SELF, .top = -1, .interval_ns = NS_PER_SECOND / 4};
-    for (char **words = argv + 1; words < argv + argc && !options->job; words++) {
+    for (char **words = argv + 1; words < argv + argc && !options->job_command; words++) {
         const char *word = *words;
         if (options->command == &record_command && (only_paths || word[0] != '-')) {
-            options->job = words;
+            options->job_command = words;
         } else if (!only_paths && strcmp(word, "--") == 0) {
             only_paths = true;
         } else if (!only_paths && word[0] == '-' && word[1]) {
@@ -332,7 +332,7 @@ bool options_parse(int argc, char **argv, struct options *options, struct error 
         return fail(error, "diff takes two paths, BEFORE and AFTER");
     if (options->command == &export_command && !options->output)
         return fail(error, "export needs -o FILE");
-    if (options->job && options->pid)
+    if (options->job_command && options->pid)
         return fail(error, "record takes --pid or a command, not both");
     if (options->wants_demo && !use_demo(options, error))
         return false;

@@ -28,7 +28,7 @@ struct options {
     const char *output;
     int64_t interval_ns;
     pid_t pid;
-    char **job; /* ends with NULL; or is NULL */
+    char **job_command; /* ends with NULL; or is NULL */
     bool stays_put;
     struct look_flags look;
     bool wants_demo, wants_licences;

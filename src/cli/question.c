@@ -57,20 +57,20 @@ static bool choose_scope(struct experiment *experiment, const struct options *op
 }
 
 /* NULL if all that the scope needs fits in memory. */
-static const struct part *first_oversize_part(const struct run *run, struct scope scope)
+static const struct tile *first_oversize_tile(const struct run *run, struct scope scope)
 {
-    vector_each (part, &run->parts)
-        if (run->files.items[part->file].is_oversize && scope_has_part(scope, part))
-            return part;
+    vector_each (tile, &run->tiles)
+        if (run->files.items[tile->file].is_oversize && scope_has_tile(scope, tile))
+            return tile;
     return NULL;
 }
 
-static void print_oversize_advice(const struct run *run, const struct part *part, FILE *errors)
+static void print_oversize_advice(const struct run *run, const struct tile *tile, FILE *errors)
 {
-    const struct run_file *file = &run->files.items[part->file];
+    const struct run_file *file = &run->files.items[tile->file];
     struct phrase example = {"0s..100ms"};
-    if (part->segment->steps.count)
-        example = phrase_printf("step:%" PRId64, part->segment->steps.items[0].number);
+    if (tile->segment->steps.count)
+        example = phrase_printf("step:%" PRId64, tile->segment->steps.items[0].number);
     struct buffer path = {0};
     text_append_visible(&path, atom_text(file->path));
     fprintf(errors,
@@ -94,8 +94,8 @@ int open_question(struct session *session, const struct command *command,
         fprintf(errors, "proftop: %s\n", error.message);
         return EXIT_USAGE;
     }
-    const struct part *oversize =
-        first_oversize_part(experiment->run, experiment_scope(experiment, window));
+    const struct tile *oversize =
+        first_oversize_tile(experiment->run, experiment_scope(experiment, window));
     if (oversize) {
         print_oversize_advice(experiment->run, oversize, errors);
         return EXIT_FAILED;

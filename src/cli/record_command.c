@@ -197,9 +197,9 @@ static int wrap(const struct options *options)
                 strerror(errno));
     }
     setenv(name.text, value.text, true);
-    execvp(options->job[0], options->job);
+    execvp(options->job_command[0], options->job_command);
     int cause = errno;
-    fprintf(stderr, "proftop: cannot run %s: %s\n", options->job[0], strerror(cause));
+    fprintf(stderr, "proftop: cannot run %s: %s\n", options->job_command[0], strerror(cause));
     return cause == ENOENT ? NOT_FOUND : CANNOT_RUN;
 }
 
@@ -207,7 +207,7 @@ static int run(const struct options *options, FILE *out, FILE *errors)
 {
     struct error error;
     (void)out;
-    if (options->job)
+    if (options->job_command)
         return wrap(options);
     if (options->pid && kill(options->pid, 0) != 0 && errno == ESRCH)
         fail(&error, "there is no process %d", options->pid);

@@ -100,7 +100,7 @@ static void add_parts(struct document *document, const struct step_summary *summ
             table_add_row(
                 table, (struct cell[]){step_part_cell(part), boolean_cell(step_part_is_idle(part)),
                                        duration_cell(summary->parts[part]),
-                                       share_cell(summary->parts[part], summary->paced_ns)});
+                                       share_cell(summary->parts[part], summary->accounted_ns)});
     }
 }
 
@@ -187,7 +187,7 @@ static struct completeness answer(const struct question *question, struct docume
     if (!diagnosis.findings.count)
         document_add_fact(
             document, NULL, "Findings",
-            text_cell(atom_from(question->run->parts.count ? "none" : "none. " HOW_TO_PROFILE)));
+            text_cell(atom_from(question->run->tiles.count ? "none" : "none. " HOW_TO_PROFILE)));
     add_parts(document, &diagnosis.summary);
     struct op_labels labels = op_labels_of(question->run);
     add_path(question, document, &diagnosis.path, &labels);

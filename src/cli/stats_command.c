@@ -130,7 +130,7 @@ static struct completeness answer(const struct question *question, struct docume
     vector_each (device, &question->run->devices)
         if (scope_has_worker(question->scope, device->worker))
             add_device(question, table, *device);
-    if (!table_row_count(table) && question->run->parts.count)
+    if (!table_row_count(table) && question->run->tiles.count)
         table->note = atom_from("No device work was recorded. In PyTorch, pass "
                                 "activities=[ProfilerActivity.CPU, ProfilerActivity.CUDA].");
     add_metrics(question, document);

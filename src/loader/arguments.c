@@ -1,20 +1,20 @@
 /* A slice's args, which stay in the file until someone asks. */
 #include "loading.h"
 
-struct argument_offsets argument_offsets_of(const struct part *part, uint32_t slice)
+struct argument_offsets argument_offsets_of(const struct tile *tile, uint32_t slice)
 {
-    uint64_t where = part->detail->where[slice];
-    int64_t end = rare_facts_get(&part->detail->rare, RARE_END_OFFSET, where, (int64_t)NO_OFFSET);
+    uint64_t where = tile->detail->where[slice];
+    int64_t end = rare_facts_get(&tile->detail->rare, RARE_END_OFFSET, where, (int64_t)NO_OFFSET);
     return (struct argument_offsets){where & WHERE_OFFSET, (uint64_t)end};
 }
 
-void loader_request_arguments(struct loader *loader, const struct run *run, const struct part *part,
+void loader_request_arguments(struct loader *loader, const struct run *run, const struct tile *tile,
                               uint32_t slice)
 {
     struct argument_request *request = &loader->arguments;
     loader_lock(loader);
-    request->entry = loader->entries.items[run->files.items[part->file].id];
-    request->offsets = argument_offsets_of(part, slice);
+    request->entry = loader->entries.items[run->files.items[tile->file].id];
+    request->offsets = argument_offsets_of(tile, slice);
     if (request->state == REQUEST_FETCHING || request->state == REQUEST_OVERTAKEN)
         request->state = REQUEST_OVERTAKEN;
     else

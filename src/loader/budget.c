@@ -123,11 +123,11 @@ static void mark_needs(struct loader *loader, const struct run *run, struct scop
 {
     each_entry (entry, loader)
         entry->need = NEED_NONE;
-    vector_each (part, &run->parts) {
-        struct entry *entry = loader->entries.items[run->files.items[part->file].id];
-        if (scope_cuts_part(scope, part) || span_overlaps(loader->held, part_extent(part)))
+    vector_each (tile, &run->tiles) {
+        struct entry *entry = loader->entries.items[run->files.items[tile->file].id];
+        if (scope_cuts_tile(scope, tile) || span_overlaps(loader->held, tile_extent(tile)))
             entry->need = NEED_TO_COUNT;
-        else if (scope_has_part((struct scope){drawn, scope.workers}, part))
+        else if (scope_has_tile((struct scope){drawn, scope.workers}, tile))
             entry->need = MAX(entry->need, NEED_TO_DRAW);
     }
 }

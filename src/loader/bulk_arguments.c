@@ -97,22 +97,22 @@ static void end_bulk_read(struct bulk_read *read)
     source_release(read->source);
 }
 
-bool loader_each_arguments(struct loader *loader, const struct run *run, const struct part *part,
+bool loader_each_arguments(struct loader *loader, const struct run *run, const struct tile *tile,
                            const uint32_t *slices, size_t count,
                            void (*take)(void *context, size_t index,
                                         const argument_list *arguments),
                            void *context, struct error *error)
 {
-    struct bulk_read read = begin_bulk_read(loader, run->files.items[part->file].id);
+    struct bulk_read read = begin_bulk_read(loader, run->files.items[tile->file].id);
     bool needs_file = count && read.format->read_arguments;
     bool is_good = true;
     if (needs_file)
         is_good =
-            open_at(&read, argument_offsets_of(part, slices[0]).begin, &loader->cancel, error);
+            open_at(&read, argument_offsets_of(tile, slices[0]).begin, &loader->cancel, error);
     for (size_t i = 0; is_good && i < count; i++) {
         argument_list arguments = {0};
         if (needs_file)
-            is_good = read_slice(&read, argument_offsets_of(part, slices[i]), &arguments, error);
+            is_good = read_slice(&read, argument_offsets_of(tile, slices[i]), &arguments, error);
         take(context, i, &arguments);
         arguments_free(&arguments);
     }

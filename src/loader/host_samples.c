@@ -47,7 +47,7 @@ static struct whereabouts find_whereabouts(const struct loader *loader, atom hos
     atom recording = atom_from("record");
     each_entry (entry, loader) {
         const struct run_file *file = &entry->file;
-        if (file->facts.is_ambient || !file->segments.count)
+        if (file->facts.is_sampled_by_viewer || !file->segments.count)
             continue;
         found.has_data = true;
         found.has_recent_data |= now - end_of(file) < LONGEST_SILENCE_NS;
@@ -100,7 +100,7 @@ static void take_sample(struct loader *loader, struct host_samples *self)
     struct run_file file = {
         .status = FILE_READ,
         .is_growing = true,
-        .facts = {atom_from("live"), NO_RANK, .host = self->host, .is_ambient = true}};
+        .facts = {atom_from("live"), NO_RANK, .host = self->host, .is_sampled_by_viewer = true}};
     const sample_list *samples = sampler_take(self->sampler, wall_clock_ns(), false);
     vector_each (sample, samples) {
         bool is_core = is_core_metric(sample->name);

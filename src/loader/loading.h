@@ -195,7 +195,7 @@ void enforce_budget(struct loader *loader);
 
 /* arguments.c */
 
-struct argument_offsets argument_offsets_of(const struct part *part, uint32_t slice);
+struct argument_offsets argument_offsets_of(const struct tile *tile, uint32_t slice);
 /* Answers the waiting request. It lets go of the lock while it reads. */
 void fetch_arguments(struct loader *loader);
 

@@ -39,7 +39,7 @@ static void mark_outer_steps_partial(struct segment *segment, struct span exact)
         if (span_covers(exact, step->span))
             continue;
         step->partial = true;
-        step->paced = span_clip(step->span, segment->recorded);
+        step->accounted = span_clip(step->span, segment->recorded);
     }
 }
 
@@ -99,10 +99,10 @@ bool loader_clip(struct loader *loader, const struct run *run, struct span windo
 {
     bool reads_again = false;
     loader_lock(loader);
-    vector_each (part, &run->parts) {
-        const struct run_file *file = &run->files.items[part->file];
+    vector_each (tile, &run->tiles) {
+        const struct run_file *file = &run->files.items[tile->file];
         struct entry *entry = loader->entries.items[file->id];
-        struct span wanted = span_clip(part_local(part, window), part->segment->extent);
+        struct span wanted = span_clip(tile_local(tile, window), tile->segment->extent);
         if (!lacks_span(file, wanted) || !can_read_again(entry))
             continue;
         discard_parked_pass(loader, entry);

@@ -14,5 +14,5 @@ static inline bool file_is_used(const struct run_file *file)
     return file->segments.count && file->status != FILE_SKIPPED;
 }
 
-/* twins.c: skips the files that repeat another in a poorer form. */
-void skip_twins(struct run *run);
+/* replicas.c: skips the files that repeat another in a poorer form. */
+void skip_replicas(struct run *run);

@@ -43,7 +43,7 @@ size_t detail_bytes(const struct detail *detail)
            detail->links.count * sizeof *detail->links_by_source + vector_bytes(&detail->sizes) +
            vector_bytes(&detail->lane_starts) + detail->rare.keys.capacity * MAP_SLOT_BYTES +
            vector_bytes(&detail->rare.values) +
-           (2 * index->stretch_count - 1) * index->op_count * sizeof *index->tree;
+           (2 * index->bucket_count - 1) * index->op_count * sizeof *index->tree;
 }
 
 void rare_facts_put(struct rare_facts *facts, enum rare_fact fact, uint64_t where, int64_t value)

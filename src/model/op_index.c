@@ -5,7 +5,7 @@
 
 #include <assert.h>
 
-/* The tree holds 112 bytes per op and stretch, so this spacing keeps it near 2 bytes a slice. */
+/* The tree holds 112 bytes per op and bucket, so this spacing keeps it near 2 bytes a slice. */
 enum { LEAST_SPACING = 4096, SPACING_PER_OP = 48, SAMPLES_PER_STRETCH = 32 };
 
 static bool time_before(const int64_t *a, const int64_t *b, const void *context)
@@ -63,18 +63,18 @@ static void choose_bounds(struct detail *detail, size_t spacing)
     for (size_t i = 0; i < count; i++)
         samples[i] = detail->start[i * stride];
     sort_times(samples, count, NULL);
-    index->stretch_count = MAX(detail->count / spacing, 1);
-    index->bounds = allocate(index->stretch_count + 1, sizeof *index->bounds);
+    index->bucket_count = MAX(detail->count / spacing, 1);
+    index->bounds = allocate(index->bucket_count + 1, sizeof *index->bounds);
     index->bounds[0] = -TIME_LIMIT;
-    for (size_t i = 1; i < index->stretch_count; i++)
-        index->bounds[i] = samples[i * count / index->stretch_count];
-    index->bounds[index->stretch_count] = TIME_LIMIT;
+    for (size_t i = 1; i < index->bucket_count; i++)
+        index->bounds[i] = samples[i * count / index->bucket_count];
+    index->bounds[index->bucket_count] = TIME_LIMIT;
     free(samples);
 }
 
-static size_t stretch_at(const struct op_index *index, int64_t time)
+static size_t bucket_at(const struct op_index *index, int64_t time)
 {
-    return first_at_or_after(index->bounds, 1, index->stretch_count, time + 1) - 1;
+    return first_at_or_after(index->bounds, 1, index->bucket_count, time + 1) - 1;
 }
 
 void op_index_build(struct detail *detail, size_t op_count, size_t spacing)
@@ -82,16 +82,16 @@ void op_index_build(struct detail *detail, size_t op_count, size_t spacing)
     struct op_index *index = &detail->op_index;
     index->op_count = op_count;
     choose_bounds(detail, spacing ? spacing : MAX(LEAST_SPACING, SPACING_PER_OP * op_count));
-    index->tree = allocate_zeroed((2 * index->stretch_count - 1) * op_count, sizeof *index->tree);
-    size_t stretch = 0;
+    index->tree = allocate_zeroed((2 * index->bucket_count - 1) * op_count, sizeof *index->tree);
+    size_t bucket = 0;
     for (uint32_t slice = 0; slice < detail->count; slice++) {
         int64_t start = detail->start[slice];
-        if (start < index->bounds[stretch] || start >= index->bounds[stretch + 1])
-            stretch = stretch_at(index, start);
+        if (start < index->bounds[bucket] || start >= index->bounds[bucket + 1])
+            bucket = bucket_at(index, start);
         add_slice(detail, slice, (struct span){-TIME_LIMIT, TIME_LIMIT},
-                  node_sums(index, index->stretch_count + stretch));
+                  node_sums(index, index->bucket_count + bucket));
     }
-    for (size_t node = 2 * index->stretch_count - 1; node > 1; node--)
+    for (size_t node = 2 * index->bucket_count - 1; node > 1; node--)
         add_node(index, node, node_sums(index, node / 2));
 }
 
@@ -117,9 +117,9 @@ void op_index_sum(const struct detail *detail, struct span window, struct op_sum
     window = span_clip(window, (struct span){-TIME_LIMIT, TIME_LIMIT});
     if (span_is_empty(window))
         return;
-    size_t first = first_at_or_after(index->bounds, 0, index->stretch_count, window.from);
-    size_t end = window.to == TIME_LIMIT ? index->stretch_count : stretch_at(index, window.to);
-    size_t low = index->stretch_count + first, high = index->stretch_count + end;
+    size_t first = first_at_or_after(index->bounds, 0, index->bucket_count, window.from);
+    size_t end = window.to == TIME_LIMIT ? index->bucket_count : bucket_at(index, window.to);
+    size_t low = index->bucket_count + first, high = index->bucket_count + end;
     for (; low < high; low /= 2, high /= 2) {
         if (low % 2)
             add_node(index, low++, sums);
@@ -132,9 +132,9 @@ void op_index_sum(const struct detail *detail, struct span window, struct op_sum
 }
 
 /* -1 when no wanted op starts there. */
-static int64_t longest_in_stretch(const struct op_index *index, size_t stretch, const bool *wanted)
+static int64_t longest_in_bucket(const struct op_index *index, size_t bucket, const bool *wanted)
 {
-    const struct op_sums *sums = node_sums(index, index->stretch_count + stretch);
+    const struct op_sums *sums = node_sums(index, index->bucket_count + bucket);
     int64_t longest = -1;
     for (size_t op = 0; op < index->op_count; op++)
         if (wanted[op] && sums[op].count)
@@ -148,12 +148,12 @@ static int compare_to(const struct detail *detail, uint32_t slice, struct slice_
     return by_time ? by_time : ORDER_OF((int64_t)slice, position.slice);
 }
 
-static uint32_t find_in(const struct detail *detail, struct span stretch, const bool *wanted,
+static uint32_t find_in(const struct detail *detail, struct span bucket, const bool *wanted,
                         struct slice_position from, int direction)
 {
     struct slice_position best = {direction * INT64_MAX, NO_INDEX};
     for (uint32_t lane = 0; lane < detail_lane_count(detail); lane++) {
-        struct slice_range range = lane_starting_in(detail, lane, stretch);
+        struct slice_range range = lane_starting_in(detail, lane, bucket);
         for (uint32_t slice = range.first; slice < range.end; slice++)
             if (wanted[detail->op[slice]] && !(detail->where[slice] & WHERE_MERGED) &&
                 compare_to(detail, slice, from) == direction &&
@@ -169,10 +169,10 @@ uint32_t op_index_find(const struct detail *detail, const bool *wanted, struct s
     assert(direction == 1 || direction == -1);
     const struct op_index *index = &detail->op_index;
     uint32_t found = NO_INDEX;
-    /* Going back from the first stretch wraps, which ends the loop too. */
-    for (size_t at = stretch_at(index, from.time); at < index->stretch_count && found == NO_INDEX;
+    /* Going back from the first bucket wraps, which ends the loop too. */
+    for (size_t at = bucket_at(index, from.time); at < index->bucket_count && found == NO_INDEX;
          at += (size_t)direction)
-        if (longest_in_stretch(index, at, wanted) >= 0)
+        if (longest_in_bucket(index, at, wanted) >= 0)
             found = find_in(detail, (struct span){index->bounds[at], index->bounds[at + 1]}, wanted,
                             from, direction);
     return found;
@@ -183,14 +183,14 @@ uint32_t op_index_find_longest(const struct detail *detail, const bool *wanted, 
     const struct op_index *index = &detail->op_index;
     uint32_t found = NO_INDEX;
     int64_t longest = -1;
-    size_t first = stretch_at(index, window.from), last = stretch_at(index, window.to - 1);
+    size_t first = bucket_at(index, window.from), last = bucket_at(index, window.to - 1);
     for (size_t at = first; at <= last; at++) {
-        if (at > first && longest_in_stretch(index, at, wanted) <= longest)
+        if (at > first && longest_in_bucket(index, at, wanted) <= longest)
             continue;
-        struct span stretch =
+        struct span bucket =
             span_clip(window, (struct span){index->bounds[at], index->bounds[at + 1]});
         for (uint32_t lane = 0; lane < detail_lane_count(detail); lane++) {
-            struct slice_range range = lane_overlapping(detail, lane, stretch);
+            struct slice_range range = lane_overlapping(detail, lane, bucket);
             for (uint32_t slice = range.first; slice < range.end; slice++) {
                 if (wanted[detail->op[slice]] && !(detail->where[slice] & WHERE_MERGED) &&
                     span_length(slice_span(detail, slice)) > longest) {

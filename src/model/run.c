@@ -40,7 +40,7 @@ static bool device_before(const struct device *a, const struct device *b, const 
 
 DEFINE_SORT(sort_devices, struct device, device_before)
 
-static void add_parts(struct run *run, const struct take *take)
+static void add_tiles(struct run *run, const struct take *take)
 {
     const struct run_file *file = &run->files.items[take->file];
     if (!run->captures.count || vector_last(&run->captures)->span.to <= take->span.from)
@@ -52,23 +52,23 @@ static void add_parts(struct run *run, const struct take *take)
     vector_each (sealed, &file->segments) {
         if (span_is_empty(sealed->segment->extent) || !take_has(take, sealed->segment))
             continue;
-        vector_push(&run->parts,
-                    (struct part){sealed->segment, sealed->detail, take->offset, take->file,
+        vector_push(&run->tiles,
+                    (struct tile){sealed->segment, sealed->detail, take->offset, take->file,
                                   take->worker, (uint32_t)run->captures.count - 1});
         capture->slice_count += sealed->segment->slice_count;
         run->slice_count += sealed->segment->slice_count;
-        run->extent = span_hull(run->extent, part_extent(vector_last(&run->parts)));
+        run->extent = span_hull(run->extent, tile_extent(vector_last(&run->tiles)));
     }
 }
 
 static void list_devices(struct run *run)
 {
     struct map seen = {0};
-    vector_each (part, &run->parts) {
-        vector_each (activity, &part->segment->devices) {
-            struct map_key key = {part->worker, activity->name, 0};
+    vector_each (tile, &run->tiles) {
+        vector_each (activity, &tile->segment->devices) {
+            struct map_key key = {tile->worker, activity->name, 0};
             if (map_get_or_put(&seen, key, run->devices.count) == run->devices.count)
-                vector_push(&run->devices, (struct device){part->worker, activity->name});
+                vector_push(&run->devices, (struct device){tile->worker, activity->name});
         }
     }
     map_free(&seen);
@@ -97,10 +97,10 @@ static const char *sign_of_several_experiments(const struct run *run)
 static void warn_of_unknown_step_name(struct run *run)
 {
     atom name = NO_ATOM;
-    vector_each (part, &run->parts) {
-        if (part->segment->steps.count)
+    vector_each (tile, &run->tiles) {
+        if (tile->segment->steps.count)
             return;
-        name = part->segment->step_name;
+        name = tile->segment->step_name;
     }
     if (name)
         warn(&run->warnings, NO_OFFSET,
@@ -133,9 +133,9 @@ static void add_series(struct run *run, const int64_t *offsets, const take_list 
     struct span ambient = NO_SPAN;
     for (uint32_t index = 0; index < run->files.count; index++) {
         const struct run_file *file = &run->files.items[index];
-        struct span *extent = file->facts.is_ambient ? &ambient : &run->extent;
+        struct span *extent = file->facts.is_sampled_by_viewer ? &ambient : &run->extent;
         if (!file_is_used(file) ||
-            (file->facts.is_ambient && !run->on_epoch && !span_is_empty(run->extent)))
+            (file->facts.is_sampled_by_viewer && !run->on_epoch && !span_is_empty(run->extent)))
             continue;
         vector_each (sealed, &file->segments) {
             const struct segment *segment = sealed->segment;
@@ -148,7 +148,7 @@ static void add_series(struct run *run, const int64_t *offsets, const take_list 
             if (segment->counters.count || segment->scalars.count ||
                 segment->restart_step != NO_RESTART)
                 vector_push(&run->series,
-                            (struct part){segment, NULL, offsets[index], index, worker, NO_INDEX});
+                            (struct tile){segment, NULL, offsets[index], index, worker, NO_INDEX});
             if (!span_is_empty(segment->series_extent))
                 *extent = span_hull(*extent, span_shift(segment->series_extent, offsets[index]));
         }
@@ -165,7 +165,7 @@ static void add_series(struct run *run, const int64_t *offsets, const take_list 
 
 void run_assemble(struct run *run)
 {
-    skip_twins(run);
+    skip_replicas(run);
     int64_t *offsets = place_files(run);
     vector_each (file, &run->files) {
         run->peak_flops = MAX(run->peak_flops, file->facts.peak_flops);
@@ -175,7 +175,7 @@ void run_assemble(struct run *run)
     run->extent = NO_SPAN;
     vector_each (take, &takes)
         if (take->worker != NO_INDEX)
-            add_parts(run, take);
+            add_tiles(run, take);
     add_series(run, offsets, &takes);
     free(offsets);
     vector_free(&takes);
@@ -185,15 +185,15 @@ void run_assemble(struct run *run)
 
 void run_shift_workers(struct run *run, const int64_t *shifts)
 {
-    vector_each (part, &run->series)
-        part->offset += part->worker == NO_INDEX ? 0 : shifts[part->worker];
-    vector_each (part, &run->parts)
-        run->captures.items[part->capture].span = NO_SPAN;
-    vector_each (part, &run->parts) {
-        struct capture *capture = &run->captures.items[part->capture];
-        part->offset += shifts[part->worker];
-        capture->span = span_hull(capture->span, part_recorded(part));
-        run->extent = span_hull(run->extent, part_extent(part));
+    vector_each (tile, &run->series)
+        tile->offset += tile->worker == NO_INDEX ? 0 : shifts[tile->worker];
+    vector_each (tile, &run->tiles)
+        run->captures.items[tile->capture].span = NO_SPAN;
+    vector_each (tile, &run->tiles) {
+        struct capture *capture = &run->captures.items[tile->capture];
+        tile->offset += shifts[tile->worker];
+        capture->span = span_hull(capture->span, tile_recorded(tile));
+        run->extent = span_hull(run->extent, tile_extent(tile));
     }
 }
 
@@ -204,7 +204,7 @@ void run_destroy(struct run *run)
     vector_each (file, &run->files)
         run_file_clear(file);
     vector_free(&run->files);
-    vector_free(&run->parts);
+    vector_free(&run->tiles);
     vector_free(&run->series);
     vector_free(&run->workers);
     vector_free(&run->captures);
@@ -213,15 +213,15 @@ void run_destroy(struct run *run)
     free(run);
 }
 
-const struct activity *part_activity(const struct part *part, struct device device)
+const struct activity *tile_activity(const struct tile *tile, struct device device)
 {
-    if (part->segment->is_stub)
+    if (tile->segment->is_stub)
         return NULL;
-    if (part->worker != device.worker)
+    if (tile->worker != device.worker)
         return NULL;
     if (device.name == NO_ATOM)
-        return &part->segment->host;
-    vector_each (activity, &part->segment->devices)
+        return &tile->segment->host;
+    vector_each (activity, &tile->segment->devices)
         if (activity->name == device.name)
             return activity;
     return NULL;

@@ -48,9 +48,9 @@ static void flag_few_workers(const struct run *run, bool *workers)
 {
     const struct capture *newest = vector_last(&run->captures);
     uint32_t first = NO_INDEX;
-    vector_each (part, &run->parts)
-        if (&run->captures.items[part->capture] == newest)
-            first = MIN(first, part->worker);
+    vector_each (tile, &run->tiles)
+        if (&run->captures.items[tile->capture] == newest)
+            first = MIN(first, tile->worker);
     bool are_few = MIN(newest->file_count, run->workers.count) <= MOST_WORKERS_UNASKED;
     for (size_t worker = 0; worker < run->workers.count; worker++)
         workers[worker] = are_few || worker == first;
@@ -67,7 +67,7 @@ static void flag_workers(struct experiment *experiment)
             takes_all || is_chosen(experiment, &run->workers.items[worker]);
         has_any |= experiment->workers[worker];
     }
-    if (prefers_few && !has_any && run->parts.count)
+    if (prefers_few && !has_any && run->tiles.count)
         flag_few_workers(run, experiment->workers);
 }
 

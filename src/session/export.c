@@ -28,8 +28,8 @@ struct exporter {
     struct map processes, threads, tracks, ops, declarations;
     uint64_t slice_count, flow_count, reading_count;
 
-    const struct part *part;
-    struct span window; /* in the part's own times */
+    const struct tile *tile;
+    struct span window; /* in the tile's own times */
     uint32_t take;      /* counts them: one for each file of each worker */
     VECTOR(struct exported) slices;
 };
@@ -101,8 +101,8 @@ static void add_known_number(struct buffer *out, const char *key, double value)
 static void declare_process(struct exporter *self, uint32_t process, atom name, atom device)
 {
     const char *worker = "";
-    if (self->part && self->run->workers.count > 1)
-        worker = atom_text(self->run->workers.items[self->part->worker].name);
+    if (self->tile && self->run->workers.count > 1)
+        worker = atom_text(self->run->workers.items[self->tile->worker].name);
     begin_metadata(&self->text, "process_name", process, 0);
     add_text(&self->text, "name",
              atom_text(atom_printf("%s%s%s", worker, *worker ? " " : "", atom_text(name))));
@@ -112,7 +112,7 @@ static void declare_process(struct exporter *self, uint32_t process, atom name, 
 
 static struct phrase place_of(struct exporter *self, uint32_t lane)
 {
-    const struct track *track = segment_track_of_lane(self->part->segment, lane);
+    const struct track *track = segment_track_of_lane(self->tile->segment, lane);
     size_t processes = self->processes.count, tracks = self->tracks.count;
     uint32_t process = map_get_or_put(
         &self->processes, (struct map_key){self->take, (uint64_t)track->process, track->device},
@@ -188,9 +188,9 @@ static void declare_op(struct buffer *out, const struct op *op, const struct tra
 /* Workers share the declarations that read the same. */
 static uint32_t number_of_op(struct exporter *self, struct exported exported)
 {
-    const struct detail *detail = self->part->detail;
-    const struct op *op = &self->part->segment->ops.items[detail->op[exported.slice]];
-    const struct track *track = segment_track_of_lane(self->part->segment, exported.lane);
+    const struct detail *detail = self->tile->detail;
+    const struct op *op = &self->tile->segment->ops.items[detail->op[exported.slice]];
+    const struct track *track = segment_track_of_lane(self->tile->segment, exported.lane);
     bool merges = detail->where[exported.slice] & WHERE_MERGED;
     struct map_key key = {(uintptr_t)op, track->kind, 2U * (track->device != NO_ATOM) + merges};
     uint32_t number = map_get(&self->ops, key);
@@ -252,10 +252,10 @@ static bool is_inside(const struct detail *detail, uint32_t slice, struct span w
 /* The other end of a launch may lie outside the window. */
 static void add_own_arguments(struct exporter *self, uint32_t slice)
 {
-    const struct detail *detail = self->part->detail;
+    const struct detail *detail = self->tile->detail;
     uint32_t launch = launch_of(detail, slice);
     add_known_integer(&self->text, "proftop_device_ns",
-                      slice_device_time_in(self->part->segment, detail, slice, self->window));
+                      slice_device_time_in(self->tile->segment, detail, slice, self->window));
     add_known_integer(&self->text, "proftop_bytes", slice_bytes(detail, slice));
     add_known_integer(&self->text, "proftop_early",
                       detail->where[slice] & WHERE_EARLY ||
@@ -266,8 +266,8 @@ static void write_slice(void *context, size_t index, const argument_list *argume
 {
     struct exporter *self = context;
     struct exported exported = self->slices.items[index];
-    const struct detail *detail = self->part->detail;
-    const struct op *op = &self->part->segment->ops.items[detail->op[exported.slice]];
+    const struct detail *detail = self->tile->detail;
+    const struct op *op = &self->tile->segment->ops.items[detail->op[exported.slice]];
     struct phrase place = place_of(self, exported.lane);
     uint32_t number = number_of_op(self, exported);
     buffer_printf(&self->text, ",\n{\"ph\":\"X\",%s,", place.text);
@@ -276,7 +276,7 @@ static void write_slice(void *context, size_t index, const argument_list *argume
              phrase_printf("%.60s%sop%u", atom_text(op->category), op->category ? "," : "", number)
                  .text);
     add_microseconds(&self->text, "ts",
-                     detail->start[exported.slice] + self->part->offset - self->base_ns);
+                     detail->start[exported.slice] + self->tile->offset - self->base_ns);
     add_microseconds(&self->text, "dur", span_length(slice_span(detail, exported.slice)));
     buffer_add(&self->text, "\"args\":{");
     add_arguments(&self->text, arguments);
@@ -288,7 +288,7 @@ static void write_slice(void *context, size_t index, const argument_list *argume
 
 static void write_flows(struct exporter *self, struct span window)
 {
-    const struct detail *detail = self->part->detail;
+    const struct detail *detail = self->tile->detail;
     vector_each (link, &detail->links) {
         if (!is_inside(detail, link->from, window) || !is_inside(detail, link->to, window))
             continue;
@@ -299,7 +299,7 @@ static void write_flows(struct exporter *self, struct span window)
             buffer_printf(&self->text, ",\n{\"ph\":\"%s\",%s,", end ? "f\",\"bp\":\"e" : "s",
                           place.text);
             add_microseconds(&self->text, "ts",
-                             detail->start[slice] + self->part->offset - self->base_ns);
+                             detail->start[slice] + self->tile->offset - self->base_ns);
             buffer_printf(&self->text, "\"cat\":\"link\",\"name\":\"%s\",\"id\":%" PRIu64 "}",
                           link_kind_names[link->kind], self->flow_count);
         }
@@ -307,10 +307,10 @@ static void write_flows(struct exporter *self, struct span window)
     }
 }
 
-static bool write_part(struct exporter *self, struct loader *loader, struct span window,
+static bool write_tile(struct exporter *self, struct loader *loader, struct span window,
                        struct error *error)
 {
-    const struct detail *detail = self->part->detail;
+    const struct detail *detail = self->tile->detail;
     if (!detail)
         return fail(error, "the window's slices do not fit in memory; choose a shorter window");
     self->window = window;
@@ -324,7 +324,7 @@ static bool write_part(struct exporter *self, struct loader *loader, struct span
     uint32_t *order = allocate(self->slices.count, sizeof *order);
     for (size_t i = 0; i < self->slices.count; i++)
         order[i] = self->slices.items[i].slice;
-    bool done = loader_each_arguments(loader, self->run, self->part, order, self->slices.count,
+    bool done = loader_each_arguments(loader, self->run, self->tile, order, self->slices.count,
                                       write_slice, self, error);
     free(order);
     write_flows(self, window);
@@ -343,7 +343,7 @@ static uint32_t declare_metric(struct exporter *self, const struct metric *metri
                         NO_ATOM);
     begin_metadata(&self->text, "proftop_metric", 0, 0);
     add_known_text(&self->text, "unit", atom_text(metric->unit));
-    add_known_text(&self->text, "host", self->part ? "" : atom_text(metric->host));
+    add_known_text(&self->text, "host", self->tile ? "" : atom_text(metric->host));
     add_known_integer(&self->text, "interval_ns", metric->interval_ns);
     add_known_number(&self->text, "limit", metric->limit);
     end_event(&self->text);
@@ -352,7 +352,7 @@ static uint32_t declare_metric(struct exporter *self, const struct metric *metri
 
 static void write_metric(struct exporter *self, const struct metric *metric, struct span window)
 {
-    bool has_rank = !self->part && metric->rank != NO_RANK && self->run->workers.count > 1;
+    bool has_rank = !self->tile && metric->rank != NO_RANK && self->run->workers.count > 1;
     struct phrase name =
         phrase_printf("%s%s%s", atom_text(metric->name), metric_job_suffix(metric).text,
                       has_rank ? phrase_printf(" r%" PRId64, metric->rank).text : "");
@@ -378,8 +378,8 @@ static void write_metric(struct exporter *self, const struct metric *metric, str
 
 static void begin_take(struct exporter *self, struct span recorded)
 {
-    const struct file_facts *facts = &self->run->files.items[self->part->file].facts;
-    const struct worker *worker = &self->run->workers.items[self->part->worker];
+    const struct file_facts *facts = &self->run->files.items[self->tile->file].facts;
+    const struct worker *worker = &self->run->workers.items[self->tile->worker];
     struct buffer *out = &self->text;
     self->take++;
     begin_metadata(out, "proftop_take", 0, 0);
@@ -397,31 +397,31 @@ static void begin_take(struct exporter *self, struct span recorded)
     end_event(out);
 }
 
-/* The parts of one file and worker follow each other, and are joined where they meet. */
-static bool continues_take(const struct part *part, const struct part *next)
+/* The tiles of one file and worker follow each other, and are joined where they meet. */
+static bool continues_take(const struct tile *tile, const struct tile *next)
 {
-    return next->file == part->file && next->worker == part->worker &&
-           part_recorded(next).from == part_recorded(part).to;
+    return next->file == tile->file && next->worker == tile->worker &&
+           tile_recorded(next).from == tile_recorded(tile).to;
 }
 
 static bool write_take(struct exporter *self, struct loader *loader, struct scope scope,
-                       const struct part *first, const struct part *end, struct error *error)
+                       const struct tile *first, const struct tile *end, struct error *error)
 {
-    struct span recorded = span_hull(part_recorded(first), part_recorded(end - 1));
+    struct span recorded = span_hull(tile_recorded(first), tile_recorded(end - 1));
     recorded = span_clip(recorded, scope.window);
-    self->part = first;
+    self->tile = first;
     if (!scope_has_worker(scope, first->worker) ||
-        !span_overlaps(scope.window, span_hull(part_extent(first), part_extent(end - 1))))
+        !span_overlaps(scope.window, span_hull(tile_extent(first), tile_extent(end - 1))))
         return true;
     begin_take(self,
                span_is_empty(recorded) ? (struct span){self->base_ns, self->base_ns} : recorded);
     vector_each (metric, &self->metrics)
         if (metric->worker == first->worker)
             write_metric(self, metric, recorded);
-    for (const struct part *part = first; part < end; part++) {
-        self->part = part;
-        struct span window = part_local(part, span_clip(scope.window, part_extent(part)));
-        if (scope_has_part(scope, part) && !write_part(self, loader, window, error))
+    for (const struct tile *tile = first; tile < end; tile++) {
+        self->tile = tile;
+        struct span window = tile_local(tile, span_clip(scope.window, tile_extent(tile)));
+        if (scope_has_tile(scope, tile) && !write_tile(self, loader, window, error))
             return false;
     }
     return true;
@@ -430,7 +430,7 @@ static bool write_take(struct exporter *self, struct loader *loader, struct scop
 /* A take with no worker holds the samples of whole hosts. */
 static void write_samples(struct exporter *self, struct span window)
 {
-    self->part = NULL;
+    self->tile = NULL;
     self->take++;
     begin_metadata(&self->text, "proftop_take", 0, 0);
     end_event(&self->text);
@@ -457,12 +457,12 @@ bool export_window(struct loader *loader, const struct run *run,
                   self.base_ns, EXPORT_VERSION);
     self.metrics = run_metrics(run);
     bool done = true;
-    for (size_t first = 0, end; done && first < run->parts.count; first = end) {
-        const struct part *parts = run->parts.items;
+    for (size_t first = 0, end; done && first < run->tiles.count; first = end) {
+        const struct tile *tiles = run->tiles.items;
         for (end = first + 1;
-             end < run->parts.count && continues_take(&parts[end - 1], &parts[end]);)
+             end < run->tiles.count && continues_take(&tiles[end - 1], &tiles[end]);)
             end++;
-        done = write_take(&self, loader, scope, parts + first, parts + end, error);
+        done = write_take(&self, loader, scope, tiles + first, tiles + end, error);
     }
     write_samples(&self, scope.window);
     metrics_free(&self.metrics);

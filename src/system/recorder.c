@@ -45,9 +45,9 @@ static void create_file(struct recorder *recorder, const char *folder,
                         const struct recording_header *header)
 {
     char date[32];
-    struct tm parts;
+    struct tm fields;
     strftime(date, sizeof date, "%Y%m%dT%H%M%SZ",
-             gmtime_r(&(time_t){header->start_ns / NS_PER_SECOND}, &parts));
+             gmtime_r(&(time_t){header->start_ns / NS_PER_SECOND}, &fields));
     struct phrase rank =
         header->rank < 0 ? (struct phrase){""} : phrase_printf(".rank%" PRId64, header->rank);
     for (int attempt = 1; attempt == 1 || (recorder->file < 0 && errno == EEXIST); attempt++) {

@@ -42,7 +42,7 @@ static bool may_yet_get_data(const struct viewer *viewer)
         return false;
     bool needs_timeline = options->window || options->rank_count;
     return run_is_empty(viewer->run) ||
-           (needs_timeline && !viewer->run->parts.count && viewer->progress.is_live);
+           (needs_timeline && !viewer->run->tiles.count && viewer->progress.is_live);
 }
 
 void apply_viewer_options(struct viewer *viewer)
@@ -75,15 +75,16 @@ void apply_viewer_options(struct viewer *viewer)
 
 static bool has_recorded_metrics(const struct run *run)
 {
-    vector_each (part, &run->series)
-        if (part->segment->counters.count && !run->files.items[part->file].facts.is_ambient)
+    vector_each (tile, &run->series)
+        if (tile->segment->counters.count &&
+            !run->files.items[tile->file].facts.is_sampled_by_viewer)
             return true;
     return false;
 }
 
 static const struct screen *fitting_screen(const struct viewer *viewer)
 {
-    if (viewer->run->parts.count)
+    if (viewer->run->tiles.count)
         return viewer->options->baseline ? &diff_screen : &timeline_screen;
     if (viewer->scalars.count)
         return &scalars_screen;
@@ -93,8 +94,8 @@ static const struct screen *fitting_screen(const struct viewer *viewer)
 static size_t count_dropped(const struct run *run)
 {
     size_t count = 0;
-    vector_each (part, &run->parts)
-        count += !part->detail && !run->files.items[part->file].is_oversize;
+    vector_each (tile, &run->tiles)
+        count += !tile->detail && !run->files.items[tile->file].is_oversize;
     return count;
 }
 
@@ -102,10 +103,10 @@ static void announce_news(struct viewer *viewer, const struct run *earlier)
 {
     const struct run *run = viewer->run;
     int64_t known_until =
-        earlier->parts.count ? vector_last(&earlier->captures)->span.to : -TIME_LIMIT;
+        earlier->tiles.count ? vector_last(&earlier->captures)->span.to : -TIME_LIMIT;
     bool is_away = viewer->time.was_moved || viewer->time.follows_the_end ||
                    viewer->screen != &timeline_screen;
-    if (!viewer->progress.loading && run->parts.count &&
+    if (!viewer->progress.loading && run->tiles.count &&
         vector_last(&run->captures)->span.from >= known_until && is_away)
         viewer_say(viewer, GOOD, "A new capture has come. Press C to go there.");
     else if (count_dropped(run) && !count_dropped(earlier))

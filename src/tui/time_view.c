@@ -73,7 +73,7 @@ void time_follow_run(struct viewer *viewer)
         bool shows_the_end = time->follows_the_end ||
                              (viewer->progress.is_live &&
                               (viewer->screen == &system_screen ||
-                               (viewer->screen == &timeline_screen && !viewer->run->parts.count)));
+                               (viewer->screen == &timeline_screen && !viewer->run->tiles.count)));
         time->view = shows_the_end
                          ? (struct span){MAX(extent.from, extent.to - FOLLOWED_NS), extent.to}
                          : vector_last(&viewer->run->captures)->span;
@@ -118,9 +118,9 @@ static int64_t cross_break(const struct run *run, struct span view, int directio
 
 static bool has_samples(const struct viewer *viewer, struct span view)
 {
-    vector_each (part, &viewer->run->series)
-        if (!span_is_empty(part->segment->series_extent) &&
-            span_overlaps(view, span_shift(part->segment->series_extent, part->offset)))
+    vector_each (tile, &viewer->run->series)
+        if (!span_is_empty(tile->segment->series_extent) &&
+            span_overlaps(view, span_shift(tile->segment->series_extent, tile->offset)))
             return true;
     return false;
 }
@@ -252,7 +252,7 @@ static void follow(struct viewer *viewer, bool the_end)
         viewer->run->extent.to > vector_last(&viewer->run->captures)->span.to + NS_PER_SECOND / 2;
     time->was_moved = false;
     time->marking = MARK_NONE;
-    if (!the_end && viewer->run->parts.count)
+    if (!the_end && viewer->run->tiles.count)
         viewer->screen = &timeline_screen;
     time_follow_run(viewer);
 }

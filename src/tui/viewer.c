@@ -187,7 +187,7 @@ static void act_on_data(struct viewer *viewer, enum action action)
         return;
     }
     if (viewer_screen_has_data(viewer) && screen->act(viewer, action)) {
-        viewer->time.was_moved |= screen == &timeline_screen && viewer->run->parts.count;
+        viewer->time.was_moved |= screen == &timeline_screen && viewer->run->tiles.count;
         return;
     }
     if (time_act(viewer, action) || sharing_act(viewer, action))

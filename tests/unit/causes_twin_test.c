@@ -23,7 +23,7 @@ struct action {
 struct world {
     struct action actions[ACTIONS];
     int end;
-    const struct part *part;
+    const struct tile *tile;
 };
 
 #define each_action(action, world)                                                            \
@@ -90,7 +90,7 @@ static struct world make_world(uint64_t seed, int longest_nothing)
     world.end = MAX(free_at[0], free_at[1]);
     put_step(&script, 5, 0, world.end);
     save_script(&script, "t", -1);
-    world.part = load("t")->parts.items;
+    world.tile = load("t")->tiles.items;
     return world;
 }
 
@@ -260,7 +260,7 @@ TEST(idle_causes_equal_a_slow_twin_in_any_window)
             for (int time = from; time < to; time++)
                 wanted[painted[time]] += US;
             struct ledger ledger = {0};
-            struct step got = time_as_step(world.part->segment, world.part->detail,
+            struct step got = time_as_step(world.tile->segment, world.tile->detail,
                                            (struct span){from * US, to * US}, &ledger);
             for (int part = 0; part < STEP_PARTS; part++) {
                 assert_int_equal(got.parts[part], wanted[part]);

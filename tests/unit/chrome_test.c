@@ -72,7 +72,7 @@ TEST(partly_overlapping_slices_are_both_kept_and_neither_is_parent)
     struct op_row a = host_row(run, "a"), outer = host_row(run, "outer");
     assert_int_equal(op_row_value(&a, COLUMN_SELF), 10 * US);
     assert_int_equal(op_row_value(&outer, COLUMN_SELF), 5 * US);
-    assert_int_equal(run->parts.items[0].segment->tracks.items[0].lane_count, 3);
+    assert_int_equal(run->tiles.items[0].segment->tracks.items[0].lane_count, 3);
     assert_contains(warnings_of(run), "overlap");
 }
 
@@ -82,8 +82,8 @@ TEST(instants_async_spans_and_counters_are_drawn_but_are_no_rows)
         "[" A ",{'ph':'i','name':'i','ts':11},{'ph':'b','name':'job','id':1,'ts':1},"
         "{'ph':'e','name':'job','id':1,'ts':30},{'ph':'C','name':'q','ts':40,'args':{'depth':3}}]");
     assert_int_equal(host_row(run, "i").sums.count + host_row(run, "job").sums.count, 0);
-    assert_int_equal(run->parts.items[0].segment->tracks.count, 3);
-    assert_string_equal(atom_text(run->parts.items[0].segment->counters.items[0].name), "q.depth");
+    assert_int_equal(run->tiles.items[0].segment->tracks.count, 3);
+    assert_string_equal(atom_text(run->tiles.items[0].segment->counters.items[0].name), "q.depth");
     assert_int_equal(run->extent.to, 40 * US + 1);
 }
 
@@ -92,7 +92,7 @@ TEST(a_flow_links_the_slices_around_its_ends)
     const struct run *run =
         load_json("[" A "," B ",{'ph':'s','id':7,'name':'f','pid':1,'tid':1,'ts':11},"
                   "{'ph':'f','bp':'e','id':7,'name':'f','pid':1,'tid':1,'ts':21}]");
-    struct slice_ref a = {run->parts.items, 0}, b = ref_effect(a);
+    struct slice_ref a = {run->tiles.items, 0}, b = ref_effect(a);
     assert_string_equal(atom_text(ref_op(b)->name), "b");
     assert_true(ref_equals(ref_cause(b), a));
 }

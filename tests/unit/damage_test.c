@@ -65,7 +65,7 @@ TEST(a_trace_that_really_starts_at_zero_keeps_its_start)
     assert_string_equal(warnings_of(run), "");
     run = load_json("[{'ph':'C','name':'n','ts':0,'args':{'a':1,'b':2}}," OP("a", "0") "]");
     assert_int_equal(run->slice_count, 1);
-    assert_near(run->parts.items[0].segment->counters.items[1].highest, 2, 0);
+    assert_near(run->tiles.items[0].segment->counters.items[1].highest, 2, 0);
 }
 
 TEST(a_kernel_that_overruns_later_ones_is_kept_and_flagged)

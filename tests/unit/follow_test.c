@@ -172,7 +172,7 @@ TEST(a_long_growing_trace_is_cut_into_segments_and_loses_nothing)
         buffer_free(&text);
         look_again(viewer);
     }
-    assert_true(viewer->run->parts.count > 3);
+    assert_true(viewer->run->tiles.count > 3);
     assert_string_equal(tables_of(viewer->run), tables_of(load("run")));
     append_text("run/t", "{'ph':'X','name':'late','ts':0,'dur':64000},");
     look_again(viewer);
@@ -230,7 +230,7 @@ TEST(even_summaries_give_way_to_the_budget_and_come_back)
         write_capture(step, "a");
         look_again(viewer);
     }
-    assert_true(viewer->run->parts.items[0].segment->is_stub);
+    assert_true(viewer->run->tiles.items[0].segment->is_stub);
     assert_contains(press(viewer, "0"), "(without ");
     assert_contains(line_with(type_line(viewer, ":step:1"), " mm   "), "900 us");
 }
@@ -286,7 +286,7 @@ TEST(more_files_are_followed_than_may_be_open)
     assert_int_equal(status, 0);
 }
 
-static void write_part(const char *path, const struct buffer *whole, size_t from, size_t to)
+static void write_tile(const char *path, const struct buffer *whole, size_t from, size_t to)
 {
     int file = open(path, O_WRONLY | O_CREAT, 0600);
     assert_int_equal(pwrite(file, whole->data + from, to - from, (off_t)from), to - from);
@@ -301,12 +301,12 @@ static void check_hole_is_filled(const char *original, bool also_grows)
     size_t end = also_grows ? whole->length * 3 / 4 : whole->length;
     assert_true(hole > 1024 && after_hole + 1024 < end);
     struct viewer *viewer = follow();
-    write_part("run/log", whole, 0, hole);
-    write_part("run/log", whole, after_hole, end);
+    write_tile("run/log", whole, 0, hole);
+    write_tile("run/log", whole, after_hole, end);
     look_again(viewer);
     assert_int_not_equal(viewer->run->files.items[0].status, FILE_READ);
-    write_part("run/log", whole, hole, after_hole);
-    write_part("run/log", whole, end, whole->length);
+    write_tile("run/log", whole, hole, after_hole);
+    write_tile("run/log", whole, end, whole->length);
     look_again(viewer);
     assert_string_equal(tables_of(viewer->run), tables_of(load(original)));
     unlink("run/log");
@@ -336,10 +336,10 @@ TEST(a_file_whose_start_arrives_last_is_read)
         append_bytes("whole", log->data, log->length);
     const struct buffer *whole = read_file("whole");
     struct viewer *viewer = follow();
-    write_part("run/log", whole, 70000, 80000);
+    write_tile("run/log", whole, 70000, 80000);
     look_again(viewer);
     assert_int_equal(count_points(viewer->run), 0);
-    write_part("run/log", whole, 0, whole->length);
+    write_tile("run/log", whole, 0, whole->length);
     look_again(viewer);
     assert_int_equal(count_points(viewer->run), count_points(load("whole")));
 }
@@ -349,11 +349,11 @@ TEST(a_gzip_with_a_hole_near_its_start_is_read_once_that_is_filled)
     const char *original = only_match("testdata/demo/rank0*");
     const struct buffer *whole = read_file(original);
     struct viewer *viewer = follow();
-    write_part("run/trace", whole, 0, 60);
-    write_part("run/trace", whole, 2000, 80000);
+    write_tile("run/trace", whole, 0, 60);
+    write_tile("run/trace", whole, 2000, 80000);
     look_again(viewer);
     assert_int_equal(viewer->run->slice_count, 0);
-    write_part("run/trace", whole, 0, whole->length);
+    write_tile("run/trace", whole, 0, whole->length);
     look_again(viewer);
     assert_int_equal(viewer->run->slice_count, load(original)->slice_count);
 }
@@ -362,11 +362,11 @@ TEST(lasting_damage_does_not_have_a_growing_file_read_from_its_start)
 {
     const struct buffer *whole = read_file(only_match("testdata/scalars/events*.0"));
     struct viewer *viewer = follow();
-    write_part("run/log", whole, 0, 2000);
-    write_part("run/log", whole, 2500, 5000);
+    write_tile("run/log", whole, 0, 2000);
+    write_tile("run/log", whole, 2500, 5000);
     look_again(viewer);
     uint32_t id = viewer->run->files.items[0].id;
-    write_part("run/log", whole, 5000, whole->length);
+    write_tile("run/log", whole, 5000, whole->length);
     look_again(viewer);
     assert_int_equal(viewer->run->files.items[0].id, id);
     assert_string_equal(tables_of(viewer->run), tables_of(load("run")));

@@ -30,7 +30,7 @@ static struct sample make_sample(uint64_t seed)
     assert_string_equal(warnings_of(sample.run), "");
 
     /* Short stretches give the tree some depth. */
-    sample.detail = (struct detail *)sample.run->parts.items[0].detail;
+    sample.detail = (struct detail *)sample.run->tiles.items[0].detail;
     free(sample.detail->op_index.bounds);
     free(sample.detail->op_index.tree);
     op_index_build(sample.detail, sample.detail->op_index.op_count, 3 + seed * 5);
@@ -182,7 +182,7 @@ TEST(search_visits_every_match_once_in_order_and_finds_the_longest)
         for (int direction = -1; direction <= 1; direction += 2) {
             int64_t time = direction > 0 ? 0 : sample.run->extent.to, count = 0;
             for (struct slice_ref at = NO_SLICE;
-                 (at = search_next(sample.run, NULL, &choice, at, time, direction)).part; count++) {
+                 (at = search_next(sample.run, NULL, &choice, at, time, direction)).tile; count++) {
                 assert_true((ref_span(at).from - time) * direction >= 0);
                 time = ref_span(at).from;
             }
@@ -190,7 +190,7 @@ TEST(search_visits_every_match_once_in_order_and_finds_the_longest)
         }
         struct slice_ref found =
             search_longest(sample.run, (struct scope){window, NULL}, &choice).slice;
-        assert_int_equal(found.part ? span_length(ref_span(found)) : -1, longest);
+        assert_int_equal(found.tile ? span_length(ref_span(found)) : -1, longest);
         pattern_destroy(choice.pattern);
     }
 }

@@ -3,8 +3,8 @@
 
 static const struct op *op_called(const struct run *run, const char *name)
 {
-    vector_each (part, &run->parts)
-        vector_each (op, &part->segment->ops)
+    vector_each (tile, &run->tiles)
+        vector_each (op, &tile->segment->ops)
             if (op->name == atom_from(name))
                 return op;
     assert_string_equal("no such op", name);
@@ -69,12 +69,12 @@ TEST(the_ranges_of_any_process_group_are_communication)
                                          "note: reduce the loss"};
     for (size_t i = 0; i < COUNT_OF(waits); i++) {
         assert_int_equal(only_op("user_annotation", waits[i], "")->role, ROLE_COMMUNICATION);
-        assert_int_equal(load("t")->parts.items[0].segment->collectives.count, 1);
+        assert_int_equal(load("t")->tiles.items[0].segment->collectives.count, 1);
     }
     for (size_t i = 0; i < COUNT_OF(others); i++)
         assert_int_equal(only_op("cpu_op", others[i], "")->role, ROLE_OPERATOR);
     assert_true(op_has(only_op("user_annotation", "xccl:all_reduce", ""), ONLY_ENQUEUES));
-    assert_int_equal(load("t")->parts.items[0].segment->collectives.count, 0);
+    assert_int_equal(load("t")->tiles.items[0].segment->collectives.count, 0);
 }
 
 TEST(a_collective_has_a_kind_a_size_a_group_and_a_peer)
@@ -138,7 +138,7 @@ TEST(links_have_kinds_and_a_launch_counts_once)
                   "{'ph':'s','cat':'fwdbwd','id':1,'pid':9,'tid':9,'ts':1},"
                   "{'ph':'f','cat':'fwdbwd','id':1,'pid':9,'tid':9,'ts':20,'bp':'e'}]");
     int counts[LINK_KINDS] = {0};
-    vector_each (link, &run->parts.items[0].detail->links)
+    vector_each (link, &run->tiles.items[0].detail->links)
         counts[link->kind]++;
     assert_true(counts[LINK_LAUNCH] == 1 && counts[LINK_GRADIENT] == 1 && counts[LINK_FLOW] == 1);
     assert_int_equal(host_row(run, "l").sums.device_ns, 4 * US);
@@ -295,7 +295,7 @@ TEST(onnx_runtimes_streams_are_apart_and_its_runs_are_steps)
     const cJSON *gpu = json_row(proftop_json("stats t"), "devices", "name", "GPU 0");
     assert_near(json_value_of(gpu, "compute_ns"), 60 * US, 0);
     assert_near(json_value_of(gpu, "copy_ns"), 20 * US, 0);
-    assert_int_equal(run->parts.items[0].segment->steps.count, 2);
+    assert_int_equal(run->tiles.items[0].segment->steps.count, 2);
     assert_int_equal(host_row(run, "model_run").sums.count, 2);
     assert_string_equal(warnings_of(run), "");
 }

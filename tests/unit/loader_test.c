@@ -23,7 +23,7 @@ static void write_random_trace(const char *path, uint64_t seed, int damages, boo
 
 static void check_same_slices(const struct run *a, const struct run *b)
 {
-    const struct detail *left = a->parts.items[0].detail, *right = b->parts.items[0].detail;
+    const struct detail *left = a->tiles.items[0].detail, *right = b->tiles.items[0].detail;
     assert_int_equal(left->count, right->count);
     assert_memory_equal(left->start, right->start, left->count * sizeof *left->start);
     assert_memory_equal(left->end, right->end, left->count * sizeof *left->end);
@@ -56,8 +56,8 @@ TEST(a_tiny_memory_budget_changes_no_answer)
     const char *line = "ops run --window 20us..70us --format csv";
     assert_string_equal(proftop(text_printf("%s --max-memory 1K", line)).out, proftop(line).out);
     const struct run *run = load_with("run", (struct loader_options){.max_memory = 1});
-    vector_each (part, &run->parts)
-        assert_null(part->detail);
+    vector_each (tile, &run->tiles)
+        assert_null(tile->detail);
     assert_int_equal(host_row(run, "conv").sums.total_ns,
                      host_row(load("run"), "conv").sums.total_ns);
 }
@@ -77,7 +77,7 @@ static struct loader *start_viewing(const char *const *path)
 static struct fetched_arguments fetch(struct loader *loader, const struct run *run, uint32_t slice)
 {
     struct fetched_arguments fetched;
-    loader_request_arguments(loader, run, run->parts.items, slice);
+    loader_request_arguments(loader, run, run->tiles.items, slice);
     assert_true(loader_wait(loader, 60000));
     assert_true(loader_take_arguments(loader, &fetched));
     return fetched;
@@ -118,7 +118,7 @@ static struct run *wait_for_slices(struct loader *loader, uint64_t count, size_t
     for (;;) {
         loader_progress(loader);
         struct run *run = loader_snapshot(loader);
-        if (run->slice_count == count && run->parts.count >= parts)
+        if (run->slice_count == count && run->tiles.count >= parts)
             return run;
         run_destroy(run);
         assert_int_equal(
@@ -136,7 +136,7 @@ TEST(a_silent_pipe_shows_what_came_and_a_late_event_is_not_lost)
     send_slices(pipe, 0, 5000);
     struct run *run = wait_for_slices(loader, 5000, 2);
     struct fetched_arguments fetched = {0};
-    loader_request_arguments(loader, run, run->parts.items, 4000);
+    loader_request_arguments(loader, run, run->tiles.items, 4000);
     while (!loader_take_arguments(loader, &fetched))
         loader_wait(loader, 5);
     assert_string_equal(fetched.list.items[0].value, "4000");
@@ -148,7 +148,7 @@ TEST(a_silent_pipe_shows_what_came_and_a_late_event_is_not_lost)
     close(pipe);
     assert_true(loader_wait(loader, 60000));
     run = loader_snapshot(loader);
-    assert_int_equal(run->parts.count, 1);
+    assert_int_equal(run->tiles.count, 1);
     assert_int_equal(host_row(run, "outer").sums.children_ns, 5010 * US);
     run_destroy(run);
 }
@@ -163,7 +163,7 @@ TEST(a_large_file_is_sealed_alike_on_one_thread_and_on_two)
     buffer_free(&text);
     vector_free(&slices);
     const struct run *alone = load_with("trace", (struct loader_options){.threads = 1});
-    assert_true(alone->parts.items[0].detail->count >= 1 << 15);
+    assert_true(alone->tiles.items[0].detail->count >= 1 << 15);
     check_same_slices(alone, load_with("trace", (struct loader_options){.threads = 2}));
 }
 

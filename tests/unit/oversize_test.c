@@ -50,7 +50,7 @@ TEST(an_oversize_file_keeps_its_extent_and_steps_and_says_what_to_do)
     const struct run *whole = load("t"), *survey = load_with("t", SMALL);
     assert_true(survey->files.items[0].is_oversize);
     assert_true(span_equals(survey->extent, whole->extent));
-    assert_int_equal(survey->parts.items[0].segment->steps.count, 200);
+    assert_int_equal(survey->tiles.items[0].segment->steps.count, 200);
     assert_contains(warnings_of(survey), "choose a window");
 }
 
@@ -160,9 +160,9 @@ TEST(steps_at_the_edge_of_what_is_loaded_are_right_or_marked_partial)
 {
     write_lagging_trace("t", 4200);
     struct span window;
-    const step_list *all = &load("t")->parts.items[0].segment->steps;
+    const step_list *all = &load("t")->tiles.items[0].segment->steps;
     const step_list *kept =
-        &open_window_of("t", "step:120", &window)->run->parts.items[0].segment->steps;
+        &open_window_of("t", "step:120", &window)->run->tiles.items[0].segment->steps;
     size_t whole_count = 0;
     vector_each (step, kept) {
         if (!step->partial)

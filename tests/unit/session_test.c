@@ -49,8 +49,8 @@ static struct experiment *add_loaded(struct session *session, const char *path,
 static uint64_t bytes_of(const struct run *run)
 {
     uint64_t bytes = 0;
-    vector_each (part, &run->parts)
-        bytes += part->segment->summary_bytes + (part->detail ? part->segment->detail_bytes : 0);
+    vector_each (tile, &run->tiles)
+        bytes += tile->segment->summary_bytes + (tile->detail ? tile->segment->detail_bytes : 0);
     return bytes;
 }
 
@@ -75,8 +75,8 @@ TEST(experiments_of_one_session_keep_to_one_memory_limit_together)
     const struct run *before = add_loaded(session, "before", loading)->run;
     const struct run *after = add_loaded(session, "after", loading)->run;
     assert_true(bytes_of(before) + bytes_of(after) <= limit * 2 / 3 + 2);
-    assert_non_null(vector_last(&before->parts)->detail);
-    assert_non_null(vector_last(&after->parts)->detail);
+    assert_non_null(vector_last(&before->tiles)->detail);
+    assert_non_null(vector_last(&after->tiles)->detail);
 }
 
 TEST(an_experiment_of_summaries_leaves_the_rest_of_the_limit_to_the_next)
@@ -165,7 +165,7 @@ TEST(the_ops_screen_brings_back_the_slices_of_a_pinned_window)
 {
     write_uneven_captures();
     struct viewer *viewer = open_under(bytes_of(load("run")) * 5 / 4);
-    assert_null(viewer->run->parts.items[0].detail);
+    assert_null(viewer->run->tiles.items[0].detail);
     viewer->time.marked = viewer->run->captures.items[0].span;
     viewer->time.marking = MARK_PINNED;
     const char *screen = press(viewer, "3");

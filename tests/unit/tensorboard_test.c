@@ -61,7 +61,7 @@ TEST(a_bad_record_costs_that_record)
 TEST(step_statistics_are_slices_and_their_timeline_is_read_once)
 {
     const struct run *both = load("testdata/tf1"), *timeline = load("testdata/tf1/timeline.json");
-    assert_int_equal(both->parts.count, 2);
+    assert_int_equal(both->tiles.count, 2);
     assert_int_equal(both->slice_count, 2 * timeline->slice_count);
     assert_int_equal(host_row(both, "Mean").sums.count, 2);
     assert_int_equal(host_row(timeline, "Mean").sums.count, 1);

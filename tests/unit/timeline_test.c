@@ -214,11 +214,11 @@ TEST(dropped_slices_come_back_when_looked_at)
     struct viewer *viewer =
         open_viewer_with("run", 100, 30, (struct viewer_options){.loading.max_memory = 1});
     assert_contains(screen_of(viewer), "▏gemm");
-    assert_null(viewer->run->parts.items[0].detail);
+    assert_null(viewer->run->tiles.items[0].detail);
     type_line(viewer, "/gemm");
     assert_contains(status_line(press(viewer, "n n n")), "gemm");
     assert_contains(window_line(screen_of(viewer)), "steps 0-2");
-    assert_null(viewer->run->parts.items[1].detail);
+    assert_null(viewer->run->tiles.items[1].detail);
 }
 
 TEST(the_viewer_honours_and_checks_its_flags)

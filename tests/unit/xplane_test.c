@@ -18,7 +18,7 @@ static void check_against_the_schemas_decoder(const char *name)
     }
     cJSON_Delete(answers);
     assert_true(checked > 5 && run->on_epoch);
-    assert_int_equal(run->parts.items[0].segment->steps.count, 3);
+    assert_int_equal(run->tiles.items[0].segment->steps.count, 3);
     assert_string_equal(warnings_of(run), "");
 }
 
@@ -32,10 +32,10 @@ TEST(a_json_twin_alone_gives_the_xplanes_rows_and_steps)
 {
     const struct run *twin = load(only_match("testdata/jax/plugins/profile/*/*.gz")),
                      *both = load("testdata/jax");
-    assert_int_equal(both->parts.count, 1);
+    assert_int_equal(both->tiles.count, 1);
     assert_near((double)host_row(twin, "train").sums.total_ns,
                 (double)host_row(both, "train").sums.total_ns, 3);
-    assert_int_equal(twin->parts.items[0].segment->steps.count, 3);
+    assert_int_equal(twin->tiles.items[0].segment->steps.count, 3);
 }
 
 TEST(derived_lines_never_count_and_copy_waits_are_not_compute)

@@ -17,7 +17,7 @@ struct completeness {
 enum basis {
     FROM_STEPS,
     FROM_SUMMARIES,
-    FROM_CUT_SLICES, /* the slices of the parts that the window cuts, and the others' summaries */
+    FROM_CUT_SLICES, /* the slices of the tiles that the window cuts, and the others' summaries */
     FROM_ALL_SLICES,
 };
 

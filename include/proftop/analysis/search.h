@@ -11,8 +11,8 @@ struct op_choice {
 };
 
 bool op_is_chosen(const struct op_choice *choice, const struct op *op);
-/* A flag per op, to be freed; or NULL when the part has no such slice. */
-bool *ops_chosen_in(const struct part *part, const struct op_choice *choice);
+/* A flag per op, to be freed; or NULL when the tile has no such slice. */
+bool *ops_chosen_in(const struct tile *tile, const struct op_choice *choice);
 /* Of a look at each chosen slice in the scope. A dropped file in which no such op ran is no loss.
  */
 struct completeness completeness_of_choice(const struct run *run, struct scope scope,
@@ -28,7 +28,7 @@ struct search_count count_chosen(const struct run *run, const bool *workers,
                                  const struct op_choice *choice);
 
 /* The nearest chosen slice past `from` in that direction, 1 or -1; without `from`, past `time`.
- * A part with a slice of NO_INDEX means that it has to be in memory before the answer is known. */
+ * A tile with a slice of NO_INDEX means that it has to be in memory before the answer is known. */
 struct slice_ref search_next(const struct run *run, const bool *workers,
                              const struct op_choice *choice, struct slice_ref from, int64_t time,
                              int direction);

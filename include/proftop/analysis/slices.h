@@ -3,9 +3,9 @@
 
 #include <proftop/analysis/tracks.h>
 
-/* Valid as long as its run. A NULL `part` is no slice. */
+/* Valid as long as its run. A NULL `tile` is no slice. */
 struct slice_ref {
-    const struct part *part;
+    const struct tile *tile;
     uint32_t slice;
 };
 
@@ -18,17 +18,17 @@ struct run_lane {
 
 static inline bool ref_equals(struct slice_ref a, struct slice_ref b)
 {
-    return a.part == b.part && a.slice == b.slice;
+    return a.tile == b.tile && a.slice == b.slice;
 }
 
 static inline struct span ref_span(struct slice_ref ref)
 {
-    return span_shift(slice_span(ref.part->detail, ref.slice), ref.part->offset);
+    return span_shift(slice_span(ref.tile->detail, ref.slice), ref.tile->offset);
 }
 
 static inline const struct op *ref_op(struct slice_ref ref)
 {
-    return &ref.part->segment->ops.items[ref.part->detail->op[ref.slice]];
+    return &ref.tile->segment->ops.items[ref.tile->detail->op[ref.slice]];
 }
 
 struct run_lane ref_lane(struct slice_ref ref);

@@ -8,7 +8,7 @@ enum step_mark { STEP_USUAL, STEP_OUTLIER, STEP_WARM_UP, STEP_RECOMPILE, STEP_PA
 /* Valid as long as its run and its table. */
 struct step_row {
     struct step step; /* on the run clock, unlike what its ledger holds */
-    const struct part *part;
+    const struct tile *tile;
     const struct ledger *ledger;
     uint32_t worker, capture;
     bool has_devices, knows_input;
@@ -47,7 +47,7 @@ struct step_summary {
     bool is_of_partial_steps; /* for want of others */
     trait_set traits;
     int64_t median_ns, shortest_ns, longest_ns;
-    int64_t paced_ns, parts[STEP_PARTS], input_ns, starved_ns, device_ns, bubble_ns; /* means */
+    int64_t accounted_ns, parts[STEP_PARTS], input_ns, starved_ns, device_ns, bubble_ns; /* means */
 };
 
 typedef VECTOR(const struct step_row *) step_row_list;

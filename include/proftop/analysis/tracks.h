@@ -13,5 +13,5 @@ typedef VECTOR(struct run_track) run_track_list;
 
 /* By worker; then devices before the host, each in the producer's order. */
 run_track_list run_tracks(const struct run *run, struct scope scope);
-/* NULL if that part lacks it. */
-const struct track *part_track(const struct part *part, const struct run_track *wanted);
+/* NULL if that tile lacks it. */
+const struct track *tile_track(const struct tile *tile, const struct run_track *wanted);

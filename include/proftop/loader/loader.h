@@ -80,13 +80,13 @@ struct fetched_arguments {
 };
 
 /* Replaces any earlier request. */
-void loader_request_arguments(struct loader *loader, const struct run *run, const struct part *part,
+void loader_request_arguments(struct loader *loader, const struct run *run, const struct tile *tile,
                               uint32_t slice);
 /* True once for the latest request, when it is done. The caller frees the list. */
 bool loader_take_arguments(struct loader *loader, struct fetched_arguments *fetched);
 
 /* Reads on the caller's thread. `slices` must be in the order of their file. */
-bool loader_each_arguments(struct loader *loader, const struct run *run, const struct part *part,
+bool loader_each_arguments(struct loader *loader, const struct run *run, const struct tile *tile,
                            const uint32_t *slices, size_t count,
                            void (*take)(void *context, size_t index,
                                         const argument_list *arguments),

@@ -13,10 +13,10 @@ struct rare_facts {
     VECTOR(int64_t) values;
 };
 
-/* Sums per op for stretches of time, as a tree. A slice belongs to the stretch where it starts. */
+/* Sums per op for buckets of time, as a tree. A slice belongs to the bucket where it starts. */
 struct op_index {
-    size_t op_count, stretch_count;
-    int64_t *bounds; /* stretch_count + 1 */
+    size_t op_count, bucket_count;
+    int64_t *bounds; /* bucket_count + 1 */
     struct op_sums *tree;
 };
 

@@ -3,7 +3,7 @@
 
 #include <proftop/model/detail.h>
 
-/* `spacing` is the slices per stretch; 0 suits it to the number of ops. */
+/* `spacing` is the slices per bucket; 0 suits it to the number of ops. */
 void op_index_build(struct detail *detail, size_t op_count, size_t spacing);
 /* Adds to `sums`, which has an entry per op. */
 void op_index_sum(const struct detail *detail, struct span window, struct op_sums *sums);

@@ -17,12 +17,18 @@ struct file_facts {
     bool shares_worker; /* with files of the same time: each holds some of its threads */
     atom host, device_model;
     double device_memory, peak_flops, peak_bandwidth; /* of one device; 0 when unknown */
-    enum { NO_TWIN, XPLANE_ORIGINAL, XPLANE_TWIN, STEP_STATS_ORIGINAL, STEP_STATS_TWIN } twin;
-    bool repeats_any_worker; /* a twin whose name does not say which original it repeats */
+    enum {
+        NO_REPLICA,
+        XPLANE_ORIGINAL,
+        XPLANE_REPLICA,
+        STEP_STATS_ORIGINAL,
+        STEP_STATS_REPLICA
+    } replica;
+    bool repeats_any_worker; /* a replica whose name does not say which original it repeats */
     int64_t folder_base_ns;  /* its name anchors the files in and below its folder; or 0 */
     bool is_archive;
     bool is_export;
-    bool is_ambient;         /* sampled by the viewer, and so no part of the run's start */
+    bool is_sampled_by_viewer; /* so that it does not move the run's start */
     uint64_t skipped_events; /* of kinds that are not shown, such as samples and object snapshots */
     /* Of an event file: a digest of its first records, which its copies share, and how many it has.
      */
@@ -46,7 +52,7 @@ struct run_file {
 };
 
 /* A segment in its place. Its times plus `offset` are on the run clock. */
-struct part {
+struct tile {
     const struct segment *segment;
     const struct detail *detail;
     int64_t offset;
@@ -73,8 +79,8 @@ struct device {
 
 struct run {
     VECTOR(struct run_file) files;
-    VECTOR(struct part) parts; /* that have a timeline, by time */
-    VECTOR(struct part)
+    VECTOR(struct tile) tiles; /* that have a timeline, by time */
+    VECTOR(struct tile)
     series; /* that have counters or scalars, in file order. `worker` may be NO_INDEX */
     VECTOR(struct worker) workers;
     VECTOR(struct capture) captures; /* a run with no timeline has one, of no files */
@@ -102,31 +108,31 @@ static inline bool scope_has_worker(struct scope scope, uint32_t worker)
     return !scope.workers || scope.workers[worker];
 }
 
-static inline struct span part_extent(const struct part *part)
+static inline struct span tile_extent(const struct tile *tile)
 {
-    return span_shift(part->segment->extent, part->offset);
+    return span_shift(tile->segment->extent, tile->offset);
 }
 
-static inline struct span part_recorded(const struct part *part)
+static inline struct span tile_recorded(const struct tile *tile)
 {
-    return span_shift(part->segment->recorded, part->offset);
+    return span_shift(tile->segment->recorded, tile->offset);
 }
 
-/* A span of the run clock in the part's own times. */
-static inline struct span part_local(const struct part *part, struct span span)
+/* A span of the run clock in the tile's own times. */
+static inline struct span tile_local(const struct tile *tile, struct span span)
 {
-    return span_shift(span, -part->offset);
+    return span_shift(span, -tile->offset);
 }
 
-static inline bool scope_has_part(struct scope scope, const struct part *part)
+static inline bool scope_has_tile(struct scope scope, const struct tile *tile)
 {
-    return scope_has_worker(scope, part->worker) && span_overlaps(scope.window, part_extent(part));
+    return scope_has_worker(scope, tile->worker) && span_overlaps(scope.window, tile_extent(tile));
 }
 
 /* Only then are its slices needed to count it; otherwise its summary will do. */
-static inline bool scope_cuts_part(struct scope scope, const struct part *part)
+static inline bool scope_cuts_tile(struct scope scope, const struct tile *tile)
 {
-    return scope_has_part(scope, part) && !span_covers(scope.window, part_extent(part));
+    return scope_has_tile(scope, tile) && !span_covers(scope.window, tile_extent(tile));
 }
 
 /* Producers differ in whether they give the domain. */
@@ -141,5 +147,5 @@ void run_assemble(struct run *run);
 /* Adds a time to each worker's clock. */
 void run_shift_workers(struct run *run, const int64_t *shifts);
 void run_destroy(struct run *run);
-/* The device's activity in that part, or NULL. A device named NO_ATOM is the worker's host. */
-const struct activity *part_activity(const struct part *part, struct device device);
+/* The device's activity in that tile, or NULL. A device named NO_ATOM is the worker's host. */
+const struct activity *tile_activity(const struct tile *tile, struct device device);

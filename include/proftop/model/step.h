@@ -65,7 +65,7 @@ struct step {
     /* A host can run far ahead of its device. This goes on until the work that the step launched is
      * done, and starts where earlier work ended. But for the profiler's own time, the parts add up
      * to it, and so does the path. */
-    struct span paced;
+    struct span accounted;
     int64_t parts[STEP_PARTS];
     int64_t input_ns, starved_ns, device_ns, compile_ns;
     int64_t bubble_ns; /* the share of PART_COMMUNICATION that is sends and receives */

@@ -7,7 +7,7 @@
 #include <assert.h>
 #include <inttypes.h>
 
-enum { FEWEST_STEPS = 2, FEWEST_STRETCHES = 3, CLEAR_PERCENT = 70 };
+enum { FEWEST_STEPS = 2, FEWEST_PERIODS = 3, CLEAR_PERCENT = 70 };
 
 /* A member's waiting in one group during one step. */
 struct wait {
@@ -103,8 +103,7 @@ static bool is_notable(const struct court *self, int64_t ns_a_column)
 static bool is_steadily_late(const struct court *self, const struct standing *standing)
 {
     int64_t both_ns = add_durations(standing->own_ns, standing->usual_ns);
-    return standing->late_columns >=
-               (self->matching->has_steps ? FEWEST_STEPS : FEWEST_STRETCHES) &&
+    return standing->late_columns >= (self->matching->has_steps ? FEWEST_STEPS : FEWEST_PERIODS) &&
            2 * standing->late_columns > standing->columns &&
            is_notable(self, cost_of(self, standing)) &&
            scale_length(standing->usual_ns, 100, both_ns) >= CLEAR_PERCENT;
@@ -180,7 +179,7 @@ static const struct member *last_to_start(const struct rank_report *report,
         if (start > starts.to)
             last = member;
         starts = span_hull(starts, (struct span){start, start});
-        if (rows[first].step.span.from - part_recorded(rows[first].part).from >
+        if (rows[first].step.span.from - tile_recorded(rows[first].tile).from >
             rows[first].length_ns)
             return NULL; /* the window leaves out the start of the capture */
     }

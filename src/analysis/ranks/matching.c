@@ -7,8 +7,8 @@
 #include <assert.h>
 #include <inttypes.h>
 
-/* Without steps, a capture is cut into so many stretches, to see whether lateness lasts. */
-enum { STRETCHES = 8 };
+/* Without steps, a capture is cut into so many periods, to see whether lateness lasts. */
+enum { PERIODS = 8 };
 enum { LEAST_GAP_BETWEEN_GROUPS_NS = 4 * USUAL_END_SPREAD_NS };
 
 struct matcher {
@@ -27,14 +27,14 @@ static bool attends_before(const struct attendance *a, const struct attendance *
 
 DEFINE_SORT(sort_attendances, struct attendance, attends_before)
 
-static uint32_t member_of(struct matcher *self, const struct part *part, atom device)
+static uint32_t member_of(struct matcher *self, const struct tile *tile, atom device)
 {
-    const struct worker *worker = &self->run->workers.items[part->worker];
+    const struct worker *worker = &self->run->workers.items[tile->worker];
     struct rank_report *report = self->matching.report;
-    device = part->segment->devices.count > 1 ? device : NO_ATOM;
+    device = tile->segment->devices.count > 1 ? device : NO_ATOM;
     struct member *member =
-        keyed_item(&report->members, &self->members, ((struct map_key){part->worker, device, 0}),
-                   (struct member){part->worker, worker->rank, device});
+        keyed_item(&report->members, &self->members, ((struct map_key){tile->worker, device, 0}),
+                   (struct member){tile->worker, worker->rank, device});
     if (!member->label && device && self->run->workers.count > 1)
         member->label = atom_printf("%s %s", atom_text(worker->name), atom_text(device));
     else if (!member->label)
@@ -42,14 +42,14 @@ static uint32_t member_of(struct matcher *self, const struct part *part, atom de
     return (uint32_t)(member - report->members.items);
 }
 
-static uint32_t column_of(struct matcher *self, const struct part *part, int64_t step,
+static uint32_t column_of(struct matcher *self, const struct tile *tile, int64_t step,
                           struct span span)
 {
     struct rank_report *report = self->matching.report;
-    struct map_key key = {part->capture, (uint64_t)step, 0};
-    if (!part->segment->steps.count) {
-        struct span shown = span_clip(self->window, part_recorded(part));
-        key.c = (uint64_t)CLAMP(span_column_at(shown, span.to - 1, STRETCHES), 0, STRETCHES - 1);
+    struct map_key key = {tile->capture, (uint64_t)step, 0};
+    if (!tile->segment->steps.count) {
+        struct span shown = span_clip(self->window, tile_recorded(tile));
+        key.c = (uint64_t)CLAMP(span_column_at(shown, span.to - 1, PERIODS), 0, PERIODS - 1);
     }
     self->matching.has_steps |= step != NO_STEP;
     const int64_t *column = keyed_item(&report->columns, &self->columns, key, step);
@@ -59,26 +59,26 @@ static uint32_t column_of(struct matcher *self, const struct part *part, int64_t
 /* Captures start at different points of a step, so the order counts within each step. Groups may
  * have no names and run side by side, so it also counts within each kernel's name. A send has its
  * receive on one other rank alone, and so is not matched. */
-static void add_collective(struct matcher *self, const struct part *part,
+static void add_collective(struct matcher *self, const struct tile *tile,
                            const struct collective *collective)
 {
     struct matching *matching = &self->matching;
-    uint32_t member = member_of(self, part, collective->device);
+    uint32_t member = member_of(self, tile, collective->device);
     if (is_point_to_point(collective->facts.kind))
         return;
     struct map_key key = {(uint64_t)collective->name << 32 | collective->facts.group,
-                          (uint64_t)collective->step, (uint64_t)part->capture << 32 | member};
+                          (uint64_t)collective->step, (uint64_t)tile->capture << 32 | member};
     uint32_t ordinal = map_get(&self->ordinals, key) + 1;
     map_put(&self->ordinals, key, ordinal);
-    key.c = (uint64_t)part->capture << 32 | ordinal;
-    struct span span = span_shift(collective->span, part->offset);
+    key.c = (uint64_t)tile->capture << 32 | ordinal;
+    struct span span = span_shift(collective->span, tile->offset);
     if (!span_overlaps(span, self->window))
         return;
     uint32_t index = map_get_or_put(&self->matches, key, matching->matches.count);
     if (index == matching->matches.count)
         vector_push(&matching->matches,
                     (struct match){collective->facts.group,
-                                   column_of(self, part, collective->step, span),
+                                   column_of(self, tile, collective->step, span),
                                    .kind = collective->facts.kind});
     struct match *match = &matching->matches.items[index];
     match->count++;
@@ -199,33 +199,33 @@ static void split_matches(struct matching *matching)
     free(worst_ns);
 }
 
-static bool worker_before(const struct part *const *a, const struct part *const *b,
+static bool worker_before(const struct tile *const *a, const struct tile *const *b,
                           const void *context)
 {
     (void)context;
     return (*a)->worker < (*b)->worker;
 }
 
-typedef const struct part *part_pointer;
-DEFINE_SORT(sort_by_worker, part_pointer, worker_before)
+typedef const struct tile *tile_pointer;
+DEFINE_SORT(sort_by_worker, tile_pointer, worker_before)
 
 struct matching match_collectives(struct rank_report *report, const struct run *run,
                                   struct span window)
 {
     struct matcher self = {{report}, run, window};
-    VECTOR(part_pointer) parts = {0};
-    vector_each (part, &run->parts)
-        if (scope_has_part((struct scope){window, NULL}, part))
-            vector_push(&parts, part);
-    sort_by_worker(parts.items, parts.count, NULL);
-    vector_each (part, &parts) {
-        const struct segment *segment = (*part)->segment;
+    VECTOR(tile_pointer) tiles = {0};
+    vector_each (tile, &run->tiles)
+        if (scope_has_tile((struct scope){window, NULL}, tile))
+            vector_push(&tiles, tile);
+    sort_by_worker(tiles.items, tiles.count, NULL);
+    vector_each (tile, &tiles) {
+        const struct segment *segment = (*tile)->segment;
         if (segment->devices.count <= 1 && !segment->arrivals.count)
-            member_of(&self, *part, NO_ATOM);
+            member_of(&self, *tile, NO_ATOM);
         vector_each (collective, &segment->collectives)
-            add_collective(&self, *part, collective);
+            add_collective(&self, *tile, collective);
     }
-    vector_free(&parts);
+    vector_free(&tiles);
     map_free(&self.members);
     map_free(&self.matches);
     map_free(&self.columns);

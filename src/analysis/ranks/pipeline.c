@@ -32,8 +32,8 @@ static struct span longest_step_of(const struct step_table *steps, uint32_t work
 {
     struct span longest = {0, 0};
     vector_each (row, &steps->rows)
-        if (row->worker == worker && span_length(row->step.paced) > span_length(longest))
-            longest = row->step.paced;
+        if (row->worker == worker && span_length(row->step.accounted) > span_length(longest))
+            longest = row->step.accounted;
     return longest;
 }
 
@@ -58,7 +58,7 @@ atom judge_stages(struct rank_report *report, const struct step_table *steps)
     vector_each (member, &report->members) {
         int64_t excess_ns = work_in(summarise_steps(steps, member->worker).parts) - usual_ns;
         if (scale_length(excess_ns, 100, usual_ns) < SLOWER_PERCENT ||
-            scale_length(excess_ns, 100, all.paced_ns) < NOTABLE_PERCENT ||
+            scale_length(excess_ns, 100, all.accounted_ns) < NOTABLE_PERCENT ||
             !is_slow_in_most_steps(steps, member->worker, usual_ns))
             continue;
         member->is_straggler = has_any = true;

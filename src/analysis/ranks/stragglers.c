@@ -116,7 +116,7 @@ struct rank_report rank_report_of(const struct run *run, struct span window,
     vector_each (file, &run->files)
         report.world_size = MAX(report.world_size, file->facts.world_size);
     struct step_summary all = summarise_steps(steps, NO_INDEX);
-    report.is_a_pipeline = scale_length(all.bubble_ns, 100, all.paced_ns) >= PIPELINE_PERCENT;
+    report.is_a_pipeline = scale_length(all.bubble_ns, 100, all.accounted_ns) >= PIPELINE_PERCENT;
 
     if (report.by_ticks) {
         sort_members(report.members.items, report.members.count, NULL);

@@ -7,12 +7,12 @@
 
 enum { FEWEST_NEGOTIATIONS = 16, FEWEST_OCCASIONS = 3, CLEAR_SHARE = 70 };
 
-static void add_ticks(struct rank_report *report, struct map *members, const struct part *part,
+static void add_ticks(struct rank_report *report, struct map *members, const struct tile *tile,
                       struct span window)
 {
     enum { COLUMNS = 48 };
-    vector_each (arrival, &part->segment->arrivals) {
-        struct span wait = span_shift(arrival->wait, part->offset);
+    vector_each (arrival, &tile->segment->arrivals) {
+        struct span wait = span_shift(arrival->wait, tile->offset);
         if (!span_holds(window, wait.to))
             continue;
         while (report->columns.count < COLUMNS)
@@ -33,8 +33,8 @@ static void add_ticks(struct rank_report *report, struct map *members, const str
 void gather_ticks(struct rank_report *report, const struct run *run, struct span window)
 {
     struct map members = {0};
-    vector_each (part, &run->parts)
-        add_ticks(report, &members, part, window);
+    vector_each (tile, &run->tiles)
+        add_ticks(report, &members, tile, window);
     map_free(&members);
 }
 
@@ -50,10 +50,10 @@ DEFINE_SORT(sort_waits, struct span, starts_before)
 static size_t separate_waits(const struct run *run, struct span window, int64_t rank)
 {
     VECTOR(struct span) waits = {0};
-    vector_each (part, &run->parts)
-        vector_each (arrival, &part->segment->arrivals)
-            if (arrival->rank == rank && span_holds(window, arrival->wait.to + part->offset))
-                vector_push(&waits, span_shift(arrival->wait, part->offset));
+    vector_each (tile, &run->tiles)
+        vector_each (arrival, &tile->segment->arrivals)
+            if (arrival->rank == rank && span_holds(window, arrival->wait.to + tile->offset))
+                vector_push(&waits, span_shift(arrival->wait, tile->offset));
     sort_waits(waits.items, waits.count, NULL);
     size_t count = 0;
     int64_t end = INT64_MIN;

@@ -58,14 +58,14 @@ struct phrase portion(const struct evidence *evidence, int64_t ns)
 {
     const struct step_summary *summary = &evidence->summary;
     enum step_rows kind = evidence->diagnosis->judged.kind;
-    struct phrase cost = format_duration(ns), mean = format_duration(summary->paced_ns);
+    struct phrase cost = format_duration(ns), mean = format_duration(summary->accounted_ns);
     if (kind != ROWS_OF_STEPS)
         return phrase_printf("%s of the %s %s", cost.text, mean.text,
                              kind == ROWS_OF_CAPTURES ? "capture" : "window");
     if (summary->count == 1)
         return phrase_printf("%s of the %s step", cost.text, mean.text);
     if (ns > summary->median_ns ||
-        llabs(summary->paced_ns - summary->median_ns) > summary->median_ns / 20)
+        llabs(summary->accounted_ns - summary->median_ns) > summary->median_ns / 20)
         return phrase_printf("%s of a mean %s step", cost.text, mean.text);
     return phrase_printf("%s of each %s step", cost.text, format_duration(summary->median_ns).text);
 }
@@ -86,11 +86,11 @@ struct phrase device_family(const struct evidence *evidence)
 static struct span without_profiler(const struct step_row *row)
 {
     struct span work = NO_SPAN;
-    vector_each (device, &row->part->segment->devices)
+    vector_each (device, &row->tile->segment->devices)
         if (device->count)
             work =
                 span_hull(work, (struct span){device->times[0], device->times[device->count - 1]});
-    work = span_clip(span_shift(work, row->part->offset), row->step.span);
+    work = span_clip(span_shift(work, row->tile->offset), row->step.span);
     return row->length_ns < span_length(row->step.span) / 2 && !span_is_empty(work)
                ? work
                : row->step.span;
@@ -107,11 +107,11 @@ bool reaches(const struct evidence *evidence, struct finding *finding, enum step
             (!first || (*row)->step.span.from < first->step.span.from))
             first = *row;
     }
-    finding->share = share_of(ns, evidence->summary.paced_ns);
+    finding->share = share_of(ns, evidence->summary.accounted_ns);
     if (!worst || finding->share < threshold)
         return false;
     finding->cost_ns = ns;
-    finding->evidence = span_hull(worst->step.span, worst->step.paced);
+    finding->evidence = span_hull(worst->step.span, worst->step.accounted);
     if (worst->step.number == NO_STEP)
         finding->evidence = without_profiler(worst);
     finding->worker = worst->worker;

@@ -74,7 +74,7 @@ static bool apply(const struct rule *rule, const struct evidence *evidence,
         return false;
     assert(finding.message && finding.advice);
     const struct step_summary *summary = &diagnosis->summary;
-    int64_t whole_ns = summary->count ? summary->paced_ns : span_length(evidence->sampled);
+    int64_t whole_ns = summary->count ? summary->accounted_ns : span_length(evidence->sampled);
     finding.share = CLAMP(finding.share, 0, 1);
     if (!finding.cost_ns)
         finding.cost_ns = (int64_t)fmin(finding.share * (double)whole_ns + 0.5, 9e18);
@@ -117,19 +117,19 @@ static struct rank_report judge_ranks(const struct run *run, struct scope scope,
 static struct span training_span(const struct run *run)
 {
     struct span span = NO_SPAN;
-    vector_each (part, &run->series)
-        vector_each (log, &part->segment->scalars)
+    vector_each (tile, &run->series)
+        vector_each (log, &tile->segment->scalars)
             if (log->points.count)
                 span =
                     span_hull(span, span_shift((struct span){log->points.items[0].time,
                                                              vector_last(&log->points)->time + 1},
-                                               part->offset));
+                                               tile->offset));
     /* A capture of later steps does not say when training began. */
     bool start_is_known = !span_is_empty(span);
-    vector_each (part, &run->parts) {
-        vector_each (step, &part->segment->steps) {
+    vector_each (tile, &run->tiles) {
+        vector_each (step, &tile->segment->steps) {
             start_is_known |= step->number <= 1;
-            span = span_hull(span, span_shift(step->span, part->offset));
+            span = span_hull(span, span_shift(step->span, tile->offset));
         }
     }
     return start_is_known ? span : (struct span){0, 0};

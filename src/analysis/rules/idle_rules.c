@@ -38,9 +38,9 @@ static bool precedes_all_work(const struct evidence *evidence, const struct blam
     if (evidence->diagnosis->judged.kind == ROWS_OF_STEPS || !blame->row ||
         2 * span_length(blame->longest) < blame->ns)
         return false;
-    const struct part *part = blame->row->part;
-    vector_each (device, &part->segment->devices)
-        if (activity_busy_in(device, (struct span){-TIME_LIMIT, blame->longest.to - part->offset}) >
+    const struct tile *tile = blame->row->tile;
+    vector_each (device, &tile->segment->devices)
+        if (activity_busy_in(device, (struct span){-TIME_LIMIT, blame->longest.to - tile->offset}) >
             span_length(blame->longest) / 1000)
             return false;
     return true;
@@ -170,7 +170,7 @@ bool find_sync_stall(const struct evidence *evidence, struct finding *finding)
 
 static bool has_python_frames(const struct evidence *evidence)
 {
-    vector_each (track, &evidence->rows.items[0]->part->segment->tracks)
+    vector_each (track, &evidence->rows.items[0]->tile->segment->tracks)
         if (track->kind == TRACK_PYTHON)
             return true;
     return false;
@@ -257,7 +257,7 @@ bool find_low_utilization(const struct evidence *evidence, struct finding *findi
     if (part_reaches(evidence, finding, IDLE_UNTRACED, UNTRACED_SHARE)) {
         struct blame blame = most_to_blame(&evidence->rows, IDLE_UNTRACED);
         point_at_longest(finding, &blame);
-        if (!evidence->rows.items[0]->part->segment->records_launches) {
+        if (!evidence->rows.items[0]->tile->segment->records_launches) {
             finding->message = atom_printf("%s, and the trace does not show why",
                                            atom_text(idling(evidence, IDLE_UNTRACED)));
             finding->advice = atom_from("It does not tie the device's work to the host's calls. "

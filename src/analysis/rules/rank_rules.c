@@ -59,9 +59,9 @@ bool find_straggler(const struct evidence *evidence, struct finding *finding)
     const struct member *member = &ranks->members.items[told];
     finding->message = member->accusation;
     finding->advice = atom_from(advice_on_straggler(ranks, member->slow_part));
-    finding->share = share_of(member->cost_ns, summary->paced_ns);
+    finding->share = share_of(member->cost_ns, summary->accounted_ns);
     if (ranks->by_ticks)
-        finding->share = share_of(summary->parts[PART_COMMUNICATION], summary->paced_ns) *
+        finding->share = share_of(summary->parts[PART_COMMUNICATION], summary->accounted_ns) *
                          (double)member->times_last / (double)ranks->matched / 2;
     finding->worker = member->worker;
     finding->rank = member->rank;

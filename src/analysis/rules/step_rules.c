@@ -27,7 +27,7 @@ DEFINE_SORT(sort_by_start, row_pointer, starts_before)
 
 static bool happen_together(const struct step_row *a, const struct step_row *b)
 {
-    struct span own = a->step.paced, other = b->step.paced;
+    struct span own = a->step.accounted, other = b->step.accounted;
     bool is_same_step = a->capture == b->capture && a->step.number == b->step.number;
     return is_same_step ||
            span_length(span_clip(own, other)) > MIN(span_length(own), span_length(other)) / 2;
@@ -162,7 +162,7 @@ static bool only_waits_for_a_late_start(const struct evidence *evidence, const s
 {
     return evidence->diagnosis->ranks.has_late_start && row &&
            row->step.parts[PART_COMMUNICATION] > row->length_ns / 2 &&
-           row->step.span.from - part_recorded(row->part).from < row->length_ns / 2;
+           row->step.span.from - tile_recorded(row->tile).from < row->length_ns / 2;
 }
 
 bool find_step_outlier(const struct evidence *evidence, struct finding *finding)

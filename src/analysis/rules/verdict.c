@@ -31,7 +31,7 @@ atom verdict_on(const struct evidence *evidence)
     if (!is_complete(diagnosis->judged.completeness) && !summary->count)
         return atom_from("The window's slices are not in memory, so it is not judged.");
     if (!summary->count)
-        return evidence->run->parts.count
+        return evidence->run->tiles.count
                    ? atom_from("The window holds none of the job's own recorded time.")
                    : NO_ATOM;
     const struct finding *finding = costliest(diagnosis);
@@ -40,8 +40,8 @@ atom verdict_on(const struct evidence *evidence)
                            finding ? verdicts_without_a_device[finding->blames] : "");
 
     int64_t idle_ns = idle_part_of(summary->parts);
-    struct phrase idles = format_percent(idle_ns, summary->paced_ns),
-                  computes = format_percent(summary->parts[PART_COMPUTE], summary->paced_ns);
+    struct phrase idles = format_percent(idle_ns, summary->accounted_ns),
+                  computes = format_percent(summary->parts[PART_COMPUTE], summary->accounted_ns);
     switch (finding ? finding->blames : BLAMES_NOTHING) {
     case BLAMES_INPUT:
         return atom_printf("Input holds the device back: it idles %s of the time.", idles.text);
@@ -78,11 +78,11 @@ atom verdict_on(const struct evidence *evidence)
     case BLAMES_NOTHING:
         break;
     }
-    if (diagnosis->ranks.explained_waiting_ns > summary->paced_ns / 5)
+    if (diagnosis->ranks.explained_waiting_ns > summary->accounted_ns / 5)
         return atom_printf(
             "The devices compute %s of the time; much of the rest is a one-off wait for a rank.",
             computes.text);
-    if (idle_ns > summary->paced_ns / 5)
+    if (idle_ns > summary->accounted_ns / 5)
         return atom_printf("The device idles %s of the time, for no single cause.", idles.text);
     return atom_printf("The device sets the pace: it idles %s of the time.", idles.text);
 }

@@ -1,4 +1,4 @@
-/* TensorFlow's Chrome traces: version 1's timeline.json, and the JSON twin of an XPlane. */
+/* TensorFlow's Chrome traces: version 1's timeline.json, and the JSON replica of an XPlane. */
 #include "../chrome/chrome.h"
 #include "../tensorboard/event_file.h"
 #include "../xplane/xprof.h"
@@ -21,7 +21,7 @@ static bool recognises_timeline(struct chrome_reader *self, const struct trace_e
     const char *name = new_process_name(event, values);
     if (*name != '/' || !ends_with(name, " Compute"))
         return false;
-    self->reader.facts.twin = STEP_STATS_TWIN;
+    self->reader.facts.replica = STEP_STATS_REPLICA;
     return true;
 }
 
@@ -67,7 +67,7 @@ static bool recognises_xprof(struct chrome_reader *self, const struct trace_even
     const char *name = new_process_name(event, values);
     if (!strstr(name, "/host:CPU") && !xprof_device(name))
         return false;
-    self->reader.facts.twin = XPLANE_TWIN;
+    self->reader.facts.replica = XPLANE_REPLICA;
     xprof_read_path(&self->reader.facts, atom_text(self->path));
     return true;
 }

@@ -54,7 +54,7 @@ static struct reader *create(const char *path)
 {
     struct reader *reader = reader_create(&event_file_format, sizeof(struct event_file_reader));
     reader->facts.host = reader->facts.worker = host_from_name(path);
-    reader->facts.twin = STEP_STATS_ORIGINAL;
+    reader->facts.replica = STEP_STATS_ORIGINAL;
     return reader;
 }
 

@@ -35,7 +35,7 @@ static struct reader *create(const char *path)
 {
     struct reader *reader = reader_create(&xplane_format, sizeof(struct xplane_reader));
     xprof_read_path(&reader->facts, path);
-    reader->facts.twin = XPLANE_ORIGINAL;
+    reader->facts.replica = XPLANE_ORIGINAL;
     return reader;
 }
 

@@ -1,4 +1,5 @@
-/* The names that TensorFlow's and JAX's profiler uses, in an XPlane and in its JSON twin alike. */
+/* The names that TensorFlow's and JAX's profiler uses, in an XPlane and in its JSON replica alike.
+ */
 #pragma once
 
 #include "../reader.h"

@@ -81,12 +81,13 @@ static size_t first_stretch_after(const struct inquiry *inquiry, int64_t time)
 static void add_culprits(struct splitter *self, const struct step *step)
 {
     const struct inquiry *inquiry = self->inquiry;
-    for (size_t at = first_stretch_after(inquiry, step->paced.from);
-         at < inquiry->stretches.count && inquiry->stretches.items[at].span.from < step->paced.to;
+    for (size_t at = first_stretch_after(inquiry, step->accounted.from);
+         at < inquiry->stretches.count &&
+         inquiry->stretches.items[at].span.from < step->accounted.to;
          at++) {
         const struct stretch *stretch = &inquiry->stretches.items[at];
         if (stretch->op != NO_INDEX || stretch->part == IDLE_UNTRACED)
-            blame(self, stretch, span_clip(stretch->span, step->paced));
+            blame(self, stretch, span_clip(stretch->span, step->accounted));
     }
 }
 
@@ -124,11 +125,11 @@ static void add_parts(struct splitter *self, struct step *step)
 {
     const struct inquiry *inquiry = self->inquiry;
     const struct activity *work = inquiry->device ? inquiry->device : &inquiry->segment->host;
-    struct reading_head working = head_at(work, step->paced.from),
-                        passing = head_at(&self->transfers, step->paced.from);
-    size_t next_stretch = first_stretch_after(inquiry, step->paced.from);
-    for (int64_t time = step->paced.from, until; time < step->paced.to; time = until) {
-        until = step->paced.to;
+    struct reading_head working = head_at(work, step->accounted.from),
+                        passing = head_at(&self->transfers, step->accounted.from);
+    size_t next_stretch = first_stretch_after(inquiry, step->accounted.from);
+    for (int64_t time = step->accounted.from, until; time < step->accounted.to; time = until) {
+        until = step->accounted.to;
         unsigned mask = mask_at(&working, time, &until);
         enum step_part part;
         if (!inquiry->device)
@@ -146,14 +147,14 @@ static void add_parts(struct splitter *self, struct step *step)
 
 void split_step(struct splitter *self, struct step *step)
 {
-    if (span_is_empty(step->paced))
+    if (span_is_empty(step->accounted))
         return;
     self->first_culprit = (uint32_t)self->ledger->culprits.count;
     add_parts(self, step);
     add_culprits(self, step);
     step->culprits =
         (struct ledger_range){self->first_culprit, (uint32_t)self->ledger->culprits.count};
-    step->path = tally_critical_path(self->tally, step->paced, self->ledger);
+    step->path = tally_critical_path(self->tally, step->accounted, self->ledger);
 }
 
 void splitter_open(struct splitter *self, const struct inquiry *inquiry, struct ledger *ledger)

@@ -65,7 +65,7 @@ static void time_step(struct timing *self, struct step *step)
 static struct step time_span(struct timing *self, struct span span)
 {
     span = span_clip(span, self->inquiry.segment->recorded);
-    struct step step = {NO_STEP, .span = span, .paced = span};
+    struct step step = {NO_STEP, .span = span, .accounted = span};
     time_step(self, &step);
     return step;
 }
@@ -122,8 +122,8 @@ static void take_modes_from_ops(struct segment *segment, const struct detail *de
 }
 
 /* A profiler that is stopped after step() has opened a step in which nothing happens. */
-static bool is_only_a_stub(const struct inquiry *inquiry, const struct step *step,
-                           const struct launched *launched)
+static bool is_opened_in_vain(const struct inquiry *inquiry, const struct step *step,
+                              const struct launched *launched)
 {
     struct busy_time host = {0};
     activity_add_busy_time(&inquiry->segment->host, step->span, &host);
@@ -139,16 +139,17 @@ static void time_marked_steps(struct timing *self, struct segment *segment)
     int64_t early_end = gather_launched(inquiry, launched);
     for (size_t i = 0; i < segment->steps.count; i++) {
         struct step *step = &segment->steps.items[i];
-        step->paced = span_clip(step->span, segment->recorded);
-        step->paced.from = MAX(step->paced.from, early_end);
+        step->accounted = span_clip(step->span, segment->recorded);
+        step->accounted.from = MAX(step->accounted.from, early_end);
         if (i && step[-1].span.to <= step->span.from)
-            step->paced.from = MAX(step->paced.from, step[-1].paced.to);
-        step->paced.to = MAX(step->paced.to, step->paced.from);
+            step->accounted.from = MAX(step->accounted.from, step[-1].accounted.to);
+        step->accounted.to = MAX(step->accounted.to, step->accounted.from);
         if (launched[i].busy_ns)
-            step->paced.to = MAX(step->paced.to, MIN(launched[i].end, segment->recorded.to));
-        step->partial |= span_is_empty(step->paced) && early_end >= step->span.to;
+            step->accounted.to =
+                MAX(step->accounted.to, MIN(launched[i].end, segment->recorded.to));
+        step->partial |= span_is_empty(step->accounted) && early_end >= step->span.to;
         if (i && i + 1 == segment->steps.count)
-            step->partial |= is_only_a_stub(inquiry, step, &launched[i]);
+            step->partial |= is_opened_in_vain(inquiry, step, &launched[i]);
 
         /* Without launches, as on a TPU, a step's work is what ran during it. */
         step->device_ns = launched[i].busy_ns;
@@ -165,7 +166,8 @@ void time_steps(struct segment *segment, const struct detail *detail)
     take_modes_from_ops(segment, detail);
     timing_open(&self, segment, detail, &segment->ledger);
     segment->records_launches = self.inquiry.has_launches;
-    segment->whole = (struct step){NO_STEP, .span = segment->recorded, .paced = segment->recorded};
+    segment->whole =
+        (struct step){NO_STEP, .span = segment->recorded, .accounted = segment->recorded};
     if (segment->steps.count)
         time_marked_steps(&self, segment);
     else

@@ -45,7 +45,7 @@ static void describe_run(const struct viewer *viewer, struct pen *pen)
                    : format_count_of(run->slice_count, "slice"),
     };
     const char *separator = "  ";
-    for (size_t i = 0; run->parts.count && i < COUNT_OF(facts); i++)
+    for (size_t i = 0; run->tiles.count && i < COUNT_OF(facts); i++)
         if (*facts[i].text &&
             pen_write_if_fits(pen, FAINT, phrase_printf("%s%s", separator, facts[i].text).text))
             separator = " · ";

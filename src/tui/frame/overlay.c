@@ -29,7 +29,7 @@ bool overlay_open_for(struct viewer *viewer, enum action action)
     static const struct overlay_kind *const kinds[] = {&help_overlay, &warnings_overlay,
                                                        &capture_picker, &rank_picker};
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-        if (kinds[i]->opener == action && (!kinds[i]->choose || viewer->run->parts.count)) {
+        if (kinds[i]->opener == action && (!kinds[i]->choose || viewer->run->tiles.count)) {
             viewer->overlay.kind = kinds[i];
             viewer->overlay.position = (struct list_position){fill(viewer), 0};
             return true;

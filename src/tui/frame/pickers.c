@@ -48,10 +48,10 @@ static void choose_capture(struct viewer *viewer, int line)
 {
     uint32_t first_worker = NO_INDEX;
     bool is_shown = false;
-    vector_each (part, &viewer->run->parts) {
-        if (part->capture == (uint32_t)line) {
-            first_worker = MIN(first_worker, part->worker);
-            is_shown |= viewer->shown[part->worker];
+    vector_each (tile, &viewer->run->tiles) {
+        if (tile->capture == (uint32_t)line) {
+            first_worker = MIN(first_worker, tile->worker);
+            is_shown |= viewer->shown[tile->worker];
         }
     }
     if (!is_shown)

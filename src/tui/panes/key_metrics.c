@@ -23,9 +23,9 @@ static atom host_in_view(const struct viewer *viewer)
         if (!metric->interval_ns)
             continue;
         first = first ? first : metric->host;
-        vector_each (part, &viewer->run->parts) {
-            const struct file_facts *facts = &viewer->run->files.items[part->file].facts;
-            if (viewer->shown[part->worker] && was_sampled_beside(metric, facts))
+        vector_each (tile, &viewer->run->tiles) {
+            const struct file_facts *facts = &viewer->run->files.items[tile->file].facts;
+            if (viewer->shown[tile->worker] && was_sampled_beside(metric, facts))
                 return metric->host;
         }
     }

@@ -11,9 +11,9 @@ static const char *const side_titles[] = {"Device", "Host", "Python"};
 
 static bool has_side(const struct viewer *viewer, enum side side)
 {
-    vector_each (part, &viewer->run->parts)
-        for (size_t op = 0; viewer->shown[part->worker] && op < part->segment->ops.count; op++)
-            if (part->segment->ops.items[op].side == side && part->segment->totals[op].count)
+    vector_each (tile, &viewer->run->tiles)
+        for (size_t op = 0; viewer->shown[tile->worker] && op < tile->segment->ops.count; op++)
+            if (tile->segment->ops.items[op].side == side && tile->segment->totals[op].count)
                 return true;
     return false;
 }

@@ -53,7 +53,7 @@ static void draw_heading(const struct diff *diff, struct canvas *canvas, struct 
         struct pen pen = pen_at(canvas, take_top(&area, 1), 0);
         pen_printf(&pen, FAINT, " %-7s", which == BEFORE ? "Before" : "After");
         draw_step_bar(&pen, diff->steps[which].parts,
-                      MAX(diff->steps[BEFORE].paced_ns, diff->steps[AFTER].paced_ns),
+                      MAX(diff->steps[BEFORE].accounted_ns, diff->steps[AFTER].accounted_ns),
                       MAX(pen_room(&pen) - NUMBER_WIDTH, 0));
         pen_write_right(&pen, PLAIN, format_duration(diff->steps[which].median_ns).text,
                         NUMBER_WIDTH - 1);

@@ -34,7 +34,7 @@ static struct overview_state *state_of(const struct viewer *viewer)
 
 static const char *what_is_missing(const struct viewer *viewer)
 {
-    return viewer->run->parts.count || viewer->metrics.count ? NULL : HOW_TO_PROFILE;
+    return viewer->run->tiles.count || viewer->metrics.count ? NULL : HOW_TO_PROFILE;
 }
 
 static int step_count(const struct viewer *viewer)
@@ -75,7 +75,7 @@ static void lay_out(const struct viewer *viewer, struct rect area, int finding_l
     screen->findings = take_bottom(&area, findings_height);
 
     int costs_height = 0;
-    if (!viewer->maximised && viewer->run->parts.count) {
+    if (!viewer->maximised && viewer->run->tiles.count) {
         int left_by_steps = area.height - step_count(viewer) - 1;
         costs_height = MAX(MIN(area.height / 3 + 1, USUAL_COST_LINES), left_by_steps);
     }
@@ -138,14 +138,14 @@ static void draw_summary(const struct viewer *viewer, struct canvas *canvas, str
     pen = labelled(canvas, area, 1, "Step");
     pen_write_fitted(&pen, PLAIN, describe_judged(diagnosis).text, pen_room(&pen));
     pen = labelled(canvas, area, 2, "Parts");
-    draw_step_bar(&pen, summary->parts, summary->paced_ns, pen_room(&pen) - 1);
+    draw_step_bar(&pen, summary->parts, summary->accounted_ns, pen_room(&pen) - 1);
     pen = labelled(canvas, area, 3, "");
     draw_part_legend(&pen, summary->parts, HOST_INPUT, HOST_UNTRACED);
     draw_part_legend(&pen, summary->parts, PART_COMPUTE, PART_COPY);
     if (!summary->has_devices)
         return;
     pen_printf(&pen, PLAIN, "idle %s",
-               format_percent(idle_part_of(summary->parts), summary->paced_ns).text);
+               format_percent(idle_part_of(summary->parts), summary->accounted_ns).text);
     pen = labelled(canvas, area, 4, "Idle");
     draw_part_legend(&pen, summary->parts, IDLE_QUEUED, IDLE_UNTRACED);
 }
@@ -178,7 +178,7 @@ static void draw_steps(const struct viewer *viewer, struct canvas *canvas, struc
         pen_write_right(&pen, style, format_duration(row->length_ns).text, NUMBER_WIDTH);
         pen.x++;
         draw_step_bar(&pen, row->step.parts,
-                      MAX(diagnosis->summary.longest_ns, diagnosis->summary.paced_ns),
+                      MAX(diagnosis->summary.longest_ns, diagnosis->summary.accounted_ns),
                       MAX(pen_room(&pen) - NUMBER_WIDTH - 1, 0));
         pen_printf(&pen, WARNING, " %s", step_mark_name(row->mark));
     }

@@ -37,7 +37,7 @@ static struct ranks_state *state_of(const struct viewer *viewer)
 
 static const char *what_is_missing(const struct viewer *viewer)
 {
-    return viewer->run->parts.count ? NULL : HOW_TO_PROFILE;
+    return viewer->run->tiles.count ? NULL : HOW_TO_PROFILE;
 }
 
 static void settle(struct viewer *viewer, struct rect area)

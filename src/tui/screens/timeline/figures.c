@@ -37,11 +37,11 @@ static void describe_slice(struct slice_ref slice, struct pen *pen)
     struct phrase length =
         phrase_printf("  %s", format_duration(span_length(ref_span(slice))).text);
     struct slice_ref launcher = launching_op(slice);
-    int reserved = text_width(length.text) + (launcher.part ? pen_room(pen) / 3 : 0);
+    int reserved = text_width(length.text) + (launcher.tile ? pen_room(pen) / 3 : 0);
     pen_write_fitted(pen, role_colour(ref_op(slice)->role) | BOLD, atom_text(ref_op(slice)->label),
                      pen_room(pen) - reserved);
     pen_write(pen, PLAIN, length.text);
-    if (launcher.part && pen_write_if_fits(pen, FAINT, "  from "))
+    if (launcher.tile && pen_write_if_fits(pen, FAINT, "  from "))
         pen_write_fitted(pen, FAINT, atom_text(ref_op(launcher)->label), pen_room(pen));
 }
 
@@ -74,7 +74,7 @@ static void describe_lane(const struct viewer *viewer, const struct row *row, st
     struct lane_cell cell;
     lane_by_column(viewer->run, &row->lane,
                    (struct span){viewer->time.cursor, viewer->time.cursor + 1}, 1, &cell);
-    if (slice.part)
+    if (slice.tile)
         describe_slice(slice, pen);
     else if (cell.dropped)
         pen_write(pen, FAINT,

@@ -10,7 +10,7 @@ enum { NARROWEST_HEAD = 12, WIDEST_HEAD = 30, LONGEST_VALUE = 20000, TWO_COLUMNS
 struct slice_ref launching_op(struct slice_ref slice)
 {
     struct slice_ref launch = ref_op(slice)->side == SIDE_DEVICE ? ref_cause(slice) : NO_SLICE;
-    return launch.part && ref_parent(launch).part ? ref_parent(launch) : launch;
+    return launch.tile && ref_parent(launch).tile ? ref_parent(launch) : launch;
 }
 
 void inspector_settle(struct viewer *viewer)
@@ -21,8 +21,8 @@ void inspector_settle(struct viewer *viewer)
         return;
     arguments_free(&inspector->arguments.list);
     *inspector = (struct inspector){.open = inspector->open, .slice = slice};
-    if (slice.part)
-        loader_request_arguments(viewer->experiment->loader, viewer->run, slice.part, slice.slice);
+    if (slice.tile)
+        loader_request_arguments(viewer->experiment->loader, viewer->run, slice.tile, slice.slice);
 }
 
 static void add_exact(struct page *page, const char *head, int64_t ns, const char *remark)
@@ -42,7 +42,7 @@ static void add_rate(struct page *page, const char *head, double amount, int64_t
 
 static void add_times(const struct viewer *viewer, struct slice_ref slice, struct page *page)
 {
-    const struct detail *detail = slice.part->detail;
+    const struct detail *detail = slice.tile->detail;
     const struct op *op = ref_op(slice);
     struct span span = ref_span(slice);
     struct run_lane lane = ref_lane(slice);
@@ -95,19 +95,19 @@ static void add_relations(const struct viewer *viewer, struct slice_ref slice, s
     struct track track = ref_lane(slice).track.track;
     struct slice_ref cause = ref_cause(slice), effect = ref_effect(slice),
                      launcher = launching_op(slice);
-    if (launcher.part)
+    if (launcher.tile)
         page_printf(page, "Launched by", PLAIN, "%s, %s earlier",
                     atom_text(ref_op(launcher)->label),
                     format_duration(ref_span(slice).from - ref_span(cause).from).text);
-    else if (cause.part)
+    else if (cause.tile)
         page_add(page, "Follows", PLAIN, atom_text(ref_op(cause)->label));
-    if (effect.part)
+    if (effect.tile)
         page_add(page, "Leads to", PLAIN, atom_text(ref_op(effect)->label));
-    if (slice.part->detail->where[slice.slice] & WHERE_EARLY)
+    if (slice.tile->detail->where[slice.slice] & WHERE_EARLY)
         page_add(page, "Launched", PLAIN, "before the capture");
     add_kind(op, page);
     page_printf(page, "Track", PLAIN, "%s · %s · %s",
-                atom_text(viewer->run->workers.items[slice.part->worker].name),
+                atom_text(viewer->run->workers.items[slice.tile->worker].name),
                 atom_text(track.device ? track.device : track.process_name), atom_text(track.name));
 }
 
@@ -133,7 +133,7 @@ static struct page describe(const struct viewer *viewer, struct rect area)
 {
     const struct inspector *inspector = &timeline_of(viewer)->inspector;
     struct page page = {.width = area.width / column_count(area) - 3, .head_width = NARROWEST_HEAD};
-    if (!inspector->slice.part) {
+    if (!inspector->slice.tile) {
         page_add_paragraph(&page, FAINT,
                            "No slice is under the cursor. The keys , and . go to the nearest.");
         return page;

@@ -50,9 +50,9 @@ static void draw_cells(const struct viewer *viewer, const struct lane_cell *cell
     struct span view = viewer->time.view;
     for (int x = 0, width; x < plot.width; x += width) {
         struct slice_ref slice = cells[x].dominant;
-        width = slice.part ? box_width(cells, x, plot.width, view) : 0;
+        width = slice.tile ? box_width(cells, x, plot.width, view) : 0;
         int colour = FAINT;
-        if (slice.part)
+        if (slice.tile)
             colour = ref_equals(slice, selected) ? BOLD : colour_of(viewer, slice);
         if (width >= NARROWEST_BOX) {
             draw_box((struct pen){canvas, plot.x + x, plot.y, plot.x + x + width}, slice,
@@ -60,7 +60,7 @@ static void draw_cells(const struct viewer *viewer, const struct lane_cell *cell
             continue;
         }
         width = 1;
-        if (slice.part)
+        if (slice.tile)
             canvas_put(canvas, plot.x + x, plot.y,
                        occupancy_glyph(&cells[x], span_length(span_column(view, x, plot.width))),
                        colour);
@@ -75,9 +75,9 @@ static void draw_share(const struct viewer *viewer, const struct row *row, struc
     struct scope scope = viewer_scope(viewer);
     struct lane_cell whole;
     int64_t recorded = 0, busy = 0;
-    vector_each (part, &viewer->run->parts) {
-        struct span inside = span_clip(scope.window, part_recorded(part));
-        if (part->worker != row->lane.track.worker || span_is_empty(inside))
+    vector_each (tile, &viewer->run->tiles) {
+        struct span inside = span_clip(scope.window, tile_recorded(tile));
+        if (tile->worker != row->lane.track.worker || span_is_empty(inside))
             continue;
         lane_by_column(viewer->run, &row->lane, inside, 1, &whole);
         if (whole.dropped)
@@ -101,7 +101,7 @@ void draw_lane_row(const struct viewer *viewer, const struct row *row, struct sl
         draw_share(viewer, row, canvas, strip.figure);
     /* The selection shows even where a longer slice dominates its cell. */
     int cursor_x = strip.plot.x + time_cursor_column(&viewer->time);
-    if (selected.part && strip.plot.width &&
+    if (selected.tile && strip.plot.width &&
         canvas_get(canvas, cursor_x, strip.plot.y).style != (BOLD | FILLED))
         canvas_put(canvas, cursor_x, strip.plot.y, U'█', BOLD);
 }

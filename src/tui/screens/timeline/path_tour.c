@@ -4,22 +4,22 @@
 #include <inttypes.h>
 
 /* Of the worker whose row is selected, or else of any that is shown. */
-static const struct part *part_at_cursor(const struct viewer *viewer)
+static const struct tile *tile_at_cursor(const struct viewer *viewer)
 {
     const struct row *row =
         timeline_of(viewer)->rows.count ? selected_row(timeline_of(viewer)) : NULL;
     struct span window = time_window(&viewer->time);
-    const struct part *best = NULL;
+    const struct tile *best = NULL;
     int best_score = -1;
-    vector_each (part, &viewer->run->parts) {
-        if (!viewer->shown[part->worker] || !span_overlaps(window, part_recorded(part)))
+    vector_each (tile, &viewer->run->tiles) {
+        if (!viewer->shown[tile->worker] || !span_overlaps(window, tile_recorded(tile)))
             continue;
         bool is_selected =
-            row && ((row->kind == ROW_LANE && row->lane.track.worker == part->worker) ||
-                    (row->kind == ROW_DEVICE && row->device.worker == part->worker));
-        int score = 2 * span_holds(part_recorded(part), viewer->time.cursor) + is_selected;
+            row && ((row->kind == ROW_LANE && row->lane.track.worker == tile->worker) ||
+                    (row->kind == ROW_DEVICE && row->device.worker == tile->worker));
+        int score = 2 * span_holds(tile_recorded(tile), viewer->time.cursor) + is_selected;
         if (score > best_score) {
-            best = part;
+            best = tile;
             best_score = score;
         }
     }
@@ -27,20 +27,21 @@ static const struct part *part_at_cursor(const struct viewer *viewer)
 }
 
 /* The marked window; or else the step at the cursor; or else what is in view. */
-static void start_tour(struct viewer *viewer, const struct part *part)
+static void start_tour(struct viewer *viewer, const struct tile *tile)
 {
     struct path_tour *tour = &timeline_of(viewer)->path_tour;
-    struct span span = part_local(part, time_window(&viewer->time));
+    struct span span = tile_local(tile, time_window(&viewer->time));
     struct phrase title = {"this window"};
-    vector_each (step, &part->segment->steps) {
-        if (!viewer->time.marking && span_holds(step->paced, viewer->time.cursor - part->offset)) {
-            span = step->paced;
+    vector_each (step, &tile->segment->steps) {
+        if (!viewer->time.marking &&
+            span_holds(step->accounted, viewer->time.cursor - tile->offset)) {
+            span = step->accounted;
             title = phrase_printf("%s %" PRId64, step->mode ? atom_text(step->mode) : "step",
                                   step->number);
         }
     }
     vector_free(&tour->stages);
-    *tour = (struct path_tour){critical_path_stages(part->segment, part->detail, span), part,
+    *tour = (struct path_tour){critical_path_stages(tile->segment, tile->detail, span), tile,
                                viewer->version, .title = title};
     vector_each (stage, &tour->stages)
         tour->whole_ns += span_length(stage->span);
@@ -59,14 +60,14 @@ static void start_tour(struct viewer *viewer, const struct part *part)
 static void show_stage(struct viewer *viewer, const struct path_tour *tour)
 {
     const struct path_stage *stage = &tour->stages.items[tour->next - 1];
-    struct span span = span_shift(stage->span, tour->part->offset);
+    struct span span = span_shift(stage->span, tour->tile->offset);
     int64_t length = span_length(span), margin = length / 8 + 1;
     struct phrase what = {"of which nothing is recorded"};
     time_jump(viewer, (struct span){span.from - margin, span.to + margin});
     viewer->screen = &timeline_screen;
     timeline_of(viewer)->picked = NO_SLICE;
     if (stage->slice != NO_INDEX) {
-        struct slice_ref slice = {tour->part, stage->slice};
+        struct slice_ref slice = {tour->tile, stage->slice};
         bool only_waits = !span_overlaps(ref_span(slice), span);
         timeline_select(viewer, slice);
         what = phrase_printf("%s %.60s", only_waits ? "queued before" : "most in",
@@ -83,7 +84,7 @@ static bool goes_on(const struct viewer *viewer, const struct path_tour *tour)
 {
     if (!tour->next || tour->version != viewer->version)
         return false;
-    struct span last = span_shift(tour->stages.items[tour->next - 1].span, tour->part->offset);
+    struct span last = span_shift(tour->stages.items[tour->next - 1].span, tour->tile->offset);
     return viewer->time.last_action == NEXT_ON_PATH ||
            (span_holds(last, viewer->time.cursor) && tour->next < tour->stages.count &&
             span_length(viewer->time.view) < tour->whole_ns);
@@ -93,14 +94,14 @@ void follow_critical_path(struct viewer *viewer)
 {
     struct path_tour *tour = &timeline_of(viewer)->path_tour;
     if (!goes_on(viewer, tour)) {
-        const struct part *part = part_at_cursor(viewer);
-        if (!part || !part->detail) {
+        const struct tile *tile = tile_at_cursor(viewer);
+        if (!tile || !tile->detail) {
             viewer_say(viewer, FAINT,
-                       part ? "These slices are not in memory. Zoom in first."
+                       tile ? "These slices are not in memory. Zoom in first."
                             : "No trace was recorded in this window.");
             return;
         }
-        start_tour(viewer, part);
+        start_tour(viewer, tile);
     }
     if (!tour->stages.count) {
         viewer_say(viewer, FAINT, "This window holds only the profiler's own time.");

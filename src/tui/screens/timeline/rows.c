@@ -63,8 +63,8 @@ static struct row metric_row(const struct metric *metric, atom label)
 
 static bool has_host_activity(const struct run *run, uint32_t worker)
 {
-    vector_each (part, &run->parts)
-        if (part->worker == worker && part->segment->host.count)
+    vector_each (tile, &run->tiles)
+        if (tile->worker == worker && tile->segment->host.count)
             return true;
     return false;
 }
@@ -255,9 +255,9 @@ static void build(struct viewer *viewer)
 
     row_list scrolling = {0};
     bool *present = allocate_zeroed(run->workers.count, sizeof *present), any_shown = false;
-    vector_each (part, &run->parts) {
-        present[part->worker] |= span_overlaps(scope.window, part_extent(part));
-        any_shown |= scope_has_part(scope, part);
+    vector_each (tile, &run->tiles) {
+        present[tile->worker] |= span_overlaps(scope.window, tile_extent(tile));
+        any_shown |= scope_has_tile(scope, tile);
     }
     timeline->rows.count = timeline->spilled.count = timeline->other_devices.count = 0;
     add_sparklines(viewer, present, &scrolling);

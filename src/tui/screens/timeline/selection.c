@@ -10,7 +10,7 @@ struct slice_ref selected_slice(const struct viewer *viewer)
     struct lane_cell cell = {.dominant = timeline_of(viewer)->picked};
     if (row->kind != ROW_LANE)
         return NO_SLICE;
-    if (!cell.dominant.part)
+    if (!cell.dominant.tile)
         lane_by_column(viewer->run, &row->lane,
                        span_column(time->view, time_cursor_column(time), MAX(time->columns, 1)), 1,
                        &cell);
@@ -35,7 +35,7 @@ void timeline_reveal_longest(struct viewer *viewer, struct scope scope,
                              const struct op_choice *choice)
 {
     struct search_result longest = search_longest(viewer->run, scope, choice);
-    if (!longest.slice.part) {
+    if (!longest.slice.tile) {
         viewer_say(viewer, WARNING, "Its slices are not in memory. Zoom in to load them.");
         return;
     }
@@ -76,12 +76,12 @@ static struct slice_ref nearest_slice(struct viewer *viewer)
     int64_t cursor = viewer->time.cursor;
     if (row->kind != ROW_LANE)
         viewer_say(viewer, FAINT, "Move to a track first, with j and k.");
-    if (slice.part || row->kind != ROW_LANE)
+    if (slice.tile || row->kind != ROW_LANE)
         return slice;
     struct slice_ref before = lane_neighbour(viewer->run, &row->lane, NO_SLICE, cursor, -1);
     struct slice_ref after = lane_neighbour(viewer->run, &row->lane, NO_SLICE, cursor, 1);
-    if (!before.part || !after.part)
-        return before.part ? before : after;
+    if (!before.tile || !after.tile)
+        return before.tile ? before : after;
     bool before_is_nearer = cursor - ref_span(before).to < ref_span(after).from - cursor;
     return before_is_nearer ? before : after;
 }
@@ -95,7 +95,7 @@ static void go_to_neighbour(struct viewer *viewer, int direction)
     }
     struct slice_ref next = lane_neighbour(viewer->run, &row->lane, selected_slice(viewer),
                                            viewer->time.cursor, direction);
-    if (next.part)
+    if (next.tile)
         pick(viewer, next);
     else
         viewer_say(viewer, FAINT, "This row has no %s slice.", direction > 0 ? "later" : "earlier");
@@ -104,12 +104,12 @@ static void go_to_neighbour(struct viewer *viewer, int direction)
 static void follow_link(struct viewer *viewer, bool forward)
 {
     struct slice_ref from = nearest_slice(viewer);
-    if (!from.part)
+    if (!from.tile)
         return;
     struct slice_ref to = forward ? ref_effect(from) : ref_cause(from);
-    if (!to.part && !forward && ref_op(from)->side != SIDE_DEVICE)
+    if (!to.tile && !forward && ref_op(from)->side != SIDE_DEVICE)
         to = ref_parent(from);
-    if (to.part)
+    if (to.tile)
         timeline_reveal(viewer, to);
     else
         viewer_say(viewer, FAINT,
@@ -126,7 +126,7 @@ static struct span with_margins(struct span span, int fraction)
 static void fit_slice(struct viewer *viewer)
 {
     struct slice_ref slice = nearest_slice(viewer);
-    if (!slice.part)
+    if (!slice.tile)
         return;
     struct span span = ref_span(slice);
     time_jump(viewer, span_is_empty(span) ? with_margins(span, 1) : span);
@@ -137,8 +137,8 @@ static void toggle_inspector(struct viewer *viewer)
 {
     struct inspector *inspector = &timeline_of(viewer)->inspector;
     struct slice_ref slice = inspector->open ? NO_SLICE : nearest_slice(viewer);
-    inspector->open = slice.part;
-    if (slice.part && !selected_slice(viewer).part)
+    inspector->open = slice.tile;
+    if (slice.tile && !selected_slice(viewer).tile)
         pick(viewer, slice);
 }
 
@@ -202,21 +202,21 @@ static void search(struct viewer *viewer, struct slice_ref from, int64_t time, i
     if (!is_complete(hits.completeness))
         lack = phrase_printf(", without %s", describe_lack(hits.completeness).text);
     struct slice_ref found = search_next(run, workers, &choice, from, time, direction);
-    bool wraps = !found.part;
-    timeline->search_origin = from.part ? ref_span(from).from + direction : time;
+    bool wraps = !found.tile;
+    timeline->search_origin = from.tile ? ref_span(from).from + direction : time;
     if (wraps) {
         timeline->search_origin = direction > 0 ? run->extent.from : run->extent.to;
         found = search_next(run, workers, &choice, NO_SLICE, timeline->search_origin, direction);
     }
-    if (!found.part) {
+    if (!found.tile) {
         viewer_say(viewer, WARNING, "No slice matches %s%s", pattern_text(timeline->search),
                    lack.text);
     } else if (found.slice == NO_INDEX) {
-        /* A view that cuts the part has it read again, whatever the budget. */
-        if (!viewer->shown[found.part->worker])
-            viewer_show_worker(viewer, found.part->worker);
+        /* A view that cuts the tile has it read again, whatever the budget. */
+        if (!viewer->shown[found.tile->worker])
+            viewer_show_worker(viewer, found.tile->worker);
         time_jump(viewer,
-                  (struct span){part_extent(found.part).from + 1, part_extent(found.part).to});
+                  (struct span){tile_extent(found.tile).from + 1, tile_extent(found.tile).to});
         timeline->pending_search = direction;
     } else {
         timeline_reveal(viewer, found);
@@ -253,7 +253,7 @@ bool selection_act(struct viewer *viewer, enum action action)
         fit_slice(viewer);
     else if (action == CHOOSE)
         toggle_inspector(viewer);
-    else if (action == NEXT_GAP && viewer->run->parts.count)
+    else if (action == NEXT_GAP && viewer->run->tiles.count)
         go_to_next_gap(viewer);
     else if (action == NEXT_ON_PATH)
         follow_critical_path(viewer);

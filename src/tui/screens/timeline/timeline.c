@@ -15,7 +15,7 @@ static void settle(struct viewer *viewer, struct rect area)
 {
     struct timeline *timeline = timeline_of(viewer);
     insight_settle(viewer);
-    rows_settle(viewer, viewer->run->parts.count ? sparkline_room(viewer) : area.height / 2);
+    rows_settle(viewer, viewer->run->tiles.count ? sparkline_room(viewer) : area.height / 2);
     timeline->layout = timeline_lay_out(viewer, area);
     viewer->time.columns = strip_of(area, 0).plot.width;
 
@@ -29,7 +29,7 @@ static void settle(struct viewer *viewer, struct rect area)
     timeline->first_scrolled = position.first;
 
     int64_t cursor = viewer->time.cursor;
-    if (timeline->picked.part &&
+    if (timeline->picked.tile &&
         (cursor < ref_span(timeline->picked).from || cursor > ref_span(timeline->picked).to))
         timeline->picked = NO_SLICE;
     inspector_settle(viewer);
@@ -124,7 +124,7 @@ static void draw(struct viewer *viewer, struct canvas *canvas)
     if (viewer->insight.diagnosis.findings.count)
         draw_finding_line(viewer->insight.diagnosis.findings.items,
                           pen_at(canvas, layout->finding, 0), WARNING);
-    if (!viewer->run->parts.count)
+    if (!viewer->run->tiles.count)
         draw_notice(canvas, layout->lower,
                     viewer->progress.can_grow && viewer->progress.is_live ? WAITING_FOR_DATA
                                                                           : HOW_TO_PROFILE);
@@ -214,7 +214,7 @@ static const char *what_is_missing(const struct viewer *viewer)
     vector_each (metric, &viewer->metrics)
         if (metric->interval_ns)
             return NULL;
-    return viewer->run->parts.count ? NULL : HOW_TO_PROFILE;
+    return viewer->run->tiles.count ? NULL : HOW_TO_PROFILE;
 }
 
 static struct completeness completeness(const struct viewer *viewer)
@@ -228,7 +228,7 @@ static struct completeness completeness(const struct viewer *viewer)
 static bool copy(const struct viewer *viewer, struct buffer *text)
 {
     const struct timeline *timeline = timeline_of(viewer);
-    if (!timeline->inspector.slice.part)
+    if (!timeline->inspector.slice.tile)
         return timeline->lower_has_focus && op_pane_copy(viewer, text);
     buffer_add(text, atom_text(ref_op(timeline->inspector.slice)->name));
     return true;
@@ -247,7 +247,7 @@ static bool take_news(struct viewer *viewer)
     bool resumes = timeline_of(viewer)->pending_search && !viewer->progress.busy;
     if (resumes)
         resume_search(viewer);
-    if (!inspector->slice.part || inspector->has_arguments)
+    if (!inspector->slice.tile || inspector->has_arguments)
         return resumes;
     inspector->has_arguments =
         loader_take_arguments(viewer->experiment->loader, &inspector->arguments);

@@ -77,8 +77,8 @@ struct timeline {
     } gap_tour;
     struct path_tour {
         path_stage_list stages;
-        const struct part *part;
-        uint64_t version; /* of the viewer, for as long as which `part` is valid */
+        const struct tile *tile;
+        uint64_t version; /* of the viewer, for as long as which `tile` is valid */
         size_t next;
         int64_t whole_ns;
         struct phrase title;
