@@ -4,21 +4,18 @@ It works on a copy of the sources in build-mutants/. A fault that does not compi
 the machine code as it was, is drawn again.
 """
 import argparse
+import math
 import os
 import random
-import resource
 import shutil
 import subprocess
-import tempfile
 from pathlib import Path
 
 from faults import Fault, faults_in
+from suite import NVML_STAND_IN, TESTS, time_tests
 
 ROOT = Path(__file__).resolve().parents[2]
 FOLDERS = ["src/model", "src/formats", "src/loader", "src/analysis"]
-TESTS = "tests/unit-tests"
-SECONDS_FOR_TESTS = 90
-BYTES_FOR_TESTS = 8 << 30
 
 
 def copy_sources(copy: Path) -> None:
@@ -39,35 +36,15 @@ def builds(copy: Path, *targets: str) -> bool:
     return succeeds(copy, "make", f"-j{os.cpu_count()}", *targets)
 
 
-def limit_resources() -> None:
-    resource.setrlimit(resource.RLIMIT_AS, (BYTES_FOR_TESTS, BYTES_FOR_TESTS))
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-
-
-def passes_tests(copy: Path) -> bool:
-    with tempfile.TemporaryDirectory() as scratch:
-        settings = {"NVML_STAND_IN": str(copy / "tests/nvml-stand-in.so"), "TMPDIR": scratch}
-        with subprocess.Popen(["timeout", "-sKILL", str(SECONDS_FOR_TESTS), TESTS], cwd=copy,
-                              env=os.environ | settings, stdout=subprocess.PIPE,
-                              stderr=subprocess.DEVNULL, preexec_fn=limit_resources,
-                              start_new_session=True) as tests:
-            assert tests.stdout
-            if any(line.startswith(b"[  FAILED  ]") for line in tests.stdout):
-                os.killpg(tests.pid, 9)
-            return tests.wait() == 0
-
-
 def prepare(copy: Path) -> None:
     copy_sources(copy)
     is_configured = (copy / "Makefile").exists() or (
         succeeds(copy, "autoreconf", "--install") and succeeds(copy, "./configure", "CFLAGS=-O1"))
-    if not is_configured or not builds(copy, TESTS, "tests/nvml-stand-in.so"):
+    if not is_configured or not builds(copy, TESTS, NVML_STAND_IN):
         raise SystemExit(f"The sources do not build in {copy}.")
-    if not passes_tests(copy):
-        raise SystemExit("The tests fail without any fault.")
 
 
-def is_caught(copy: Path, fault: Fault) -> bool | None:
+def is_caught(copy: Path, tests: list[str], fault: Fault) -> bool | None:
     """None if it is no fault to test."""
     source, compiled = copy / fault.path, fault.path.with_suffix(".o")
     if not builds(copy, str(compiled)):
@@ -77,7 +54,7 @@ def is_caught(copy: Path, fault: Fault) -> bool | None:
         source.write_text(fault.planted_in(text))
         if not builds(copy, TESTS) or (copy / compiled).read_bytes() == machine_code:
             return None
-        return not passes_tests(copy)
+        return time_tests(copy, tests) is None
     finally:
         source.write_text(text)
 
@@ -96,15 +73,23 @@ def main() -> None:
     parser.add_argument("paths", nargs="*", default=FOLDERS, help="folders or C files")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--count", type=int, default=100)
+    parser.add_argument("--tests", default="*", help="only the tests that match this wildcard")
+    parser.add_argument("--slowest", type=float, default=math.inf,
+                        help="leave out the tests that take more seconds than this")
     parser.add_argument("--copy", type=Path, default=ROOT / "build-mutants", help="where to work")
     options = parser.parse_args()
     copy = options.copy.resolve()
     prepare(copy)
+    seconds = time_tests(copy, [options.tests])
+    if not seconds:
+        raise SystemExit("The tests do not pass without any fault.")
+    quickest_first = sorted(seconds, key=seconds.__getitem__)
+    tests = [name for name in quickest_first if seconds[name] <= options.slowest]
     planted = caught = 0
     for fault in draw_faults(copy, options.paths, options.seed):
         if planted == options.count:
             break
-        outcome = is_caught(copy, fault)
+        outcome = is_caught(copy, tests, fault)
         planted += outcome is not None
         caught += outcome is True
         if outcome is False:

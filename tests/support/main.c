@@ -1,4 +1,4 @@
-/* Runs every TEST, or those whose names match the first argument, as in "*window*". */
+/* Runs every TEST, or in turn those whose names match each argument, as in "*window*". */
 #include "testing.h"
 
 #include <proftop/base/text.h>
@@ -96,7 +96,10 @@ int main(int argc, char **argv)
     setenv("TZ", "UTC", 1);
     tzset();
     text_use_utf8_locale();
-    if (argc > 1)
-        cmocka_set_test_filter(argv[1]);
-    return _cmocka_run_group_tests("proftop", tests, test_count, NULL, NULL) != 0;
+    int failures = 0;
+    for (int i = 1; i < MAX(argc, 2); i++) {
+        cmocka_set_test_filter(argv[i]);
+        failures += _cmocka_run_group_tests("proftop", tests, test_count, NULL, NULL);
+    }
+    return failures != 0;
 }
