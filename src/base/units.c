@@ -16,8 +16,14 @@ struct phrase phrase_printf(const char *pattern, ...)
     struct phrase phrase;
     va_list arguments;
     va_start(arguments, pattern);
-    vsnprintf(phrase.text, sizeof phrase.text, pattern, arguments);
+    int length = vsnprintf(phrase.text, sizeof phrase.text, pattern, arguments);
     va_end(arguments);
+    if (length >= (int)sizeof phrase.text) {
+        size_t kept = sizeof phrase.text - sizeof "…";
+        while (kept && (phrase.text[kept] & 0xc0) == 0x80)
+            kept--;
+        memcpy(phrase.text + kept, "…", sizeof "…");
+    }
     return phrase;
 }
 

@@ -353,9 +353,8 @@ static uint32_t declare_metric(struct exporter *self, const struct metric *metri
 static void write_metric(struct exporter *self, const struct metric *metric, struct span window)
 {
     bool has_rank = !self->tile && metric->rank != NO_RANK && self->run->workers.count > 1;
-    struct phrase name =
-        phrase_printf("%s%s%s", atom_text(metric->name), metric_job_suffix(metric).text,
-                      has_rank ? phrase_printf(" r%" PRId64, metric->rank).text : "");
+    atom name = atom_printf("%s%s%s", atom_text(metric->name), metric_job_suffix(metric).text,
+                            has_rank ? phrase_printf(" r%" PRId64, metric->rank).text : "");
     uint32_t process = declare_metric(self, metric);
     vector_each (piece, &metric->pieces) {
         struct span inside = span_shift(span_clip(window, piece->valid), -piece->offset);
@@ -366,7 +365,7 @@ static void write_metric(struct exporter *self, const struct metric *metric, str
             if (!isfinite(reading.value))
                 continue;
             buffer_printf(&self->text, ",\n{\"ph\":\"C\",\"pid\":%u,", process);
-            add_text(&self->text, "name", name.text);
+            add_text(&self->text, "name", atom_text(name));
             add_microseconds(&self->text, "ts",
                              MAX(reading.time, inside.from) + piece->offset - self->base_ns);
             buffer_printf(&self->text, "\"args\":{\"value\":%.15g}}", reading.value);

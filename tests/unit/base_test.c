@@ -134,3 +134,11 @@ TEST(patterns_ignore_case_until_they_hold_a_capital)
     pattern_destroy(upper);
     pattern_destroy(pasted);
 }
+
+TEST(a_phrase_that_is_cut_says_so_and_keeps_its_characters_whole)
+{
+    const char *full = text_printf("%095d", 0), *start = text_printf("%091d", 0);
+    assert_string_equal(phrase_printf("%s", full).text, full);
+    assert_string_equal(phrase_printf("%s0", full).text, text_printf("%s0…", start));
+    assert_string_equal(phrase_printf("%séééé", start).text, text_printf("%s…", start));
+}

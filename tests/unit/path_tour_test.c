@@ -23,8 +23,21 @@ TEST(capital_p_goes_through_the_stages_of_the_step_at_the_cursor)
     press(viewer, "} } }");
     assert_contains(
         press(viewer, "2 P"),
-        "Path of step 12, 1 of 2: 40.0 ms (40 %) on the host, most in DataLoader.__next__");
-    assert_contains(press(viewer, "P"), "2 of 2: 60.0 ms (60 %) on the device, most in gemm");
+        "Path of step 12, 1 of 2: 40.0 ms (40 %) on the host, longest: DataLoader.__next__");
+    assert_contains(press(viewer, "P"), "2 of 2: 60.0 ms (60 %) on the device, longest: gemm");
     assert_contains(press(viewer, "Enter"), "Launched by");
     assert_contains(press(viewer, "Enter P"), "Path of step 12, 1 of 2");
+}
+
+TEST(a_narrow_overview_drops_whole_clauses_of_its_step_line)
+{
+    for (int rank = 0; rank < 2; rank++)
+        write_job(text_printf("run/%d", rank), (struct job){.compute = 50000,
+                                                            .odd_step = 12,
+                                                            .odd_extra = 1000,
+                                                            .rank = rank,
+                                                            .world_size = 2});
+    const char *line = line_with(press(open_viewer("run", 80, 24), "2"), "median");
+    assert_contains(line, "to 51.0 ms");
+    assert_lacks(line, "…");
 }

@@ -10,6 +10,7 @@ struct phrase {
     char text[96];
 };
 
+/* What does not fit is cut between characters, and ends in an ellipsis. */
 struct phrase phrase_printf(const char *pattern, ...) PRINTF_LIKE(1, 2);
 
 /* Three significant digits and a unit: "59.0 ms". */

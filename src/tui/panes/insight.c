@@ -22,9 +22,8 @@ void draw_finding_line(const struct finding *finding, struct pen pen, int style)
     /* A sentence is cut at its end, unlike a name, and after a clause where it has one. */
     const char *message = atom_text(finding->message);
     style = style & FILLED ? style : PLAIN;
-    if (pen_write_if_fits(&pen, style, message) ||
-        pen_write_if_fits(&pen, style,
-                          phrase_printf("%.*s", (int)strcspn(message, ";"), message).text))
+    const char *first_clause = atom_text(atom_from_bytes(message, strcspn(message, ";")));
+    if (pen_write_if_fits(&pen, style, message) || pen_write_if_fits(&pen, style, first_clause))
         return;
     pen.end--;
     pen_write(&pen, style, message);

@@ -8,6 +8,7 @@
 #include <proftop/base/text.h>
 
 #include <inttypes.h>
+#include <string.h>
 
 enum {
     LABEL_WIDTH = 9,
@@ -121,6 +122,15 @@ static struct phrase describe_judged(const struct diagnosis *diagnosis)
                          diagnosis->judged.kind == ROWS_OF_CAPTURES ? "whole capture" : "window");
 }
 
+/* As many of them as fit. */
+static void write_clauses(struct pen *pen, struct phrase sentence)
+{
+    char *comma;
+    while (text_width(sentence.text) > pen_room(pen) && (comma = strrchr(sentence.text, ',')))
+        *comma = '\0';
+    pen_write_fitted(pen, PLAIN, sentence.text, pen_room(pen));
+}
+
 static void draw_summary(const struct viewer *viewer, struct canvas *canvas, struct rect area)
 {
     const struct diagnosis *diagnosis = &viewer->insight.diagnosis;
@@ -136,7 +146,7 @@ static void draw_summary(const struct viewer *viewer, struct canvas *canvas, str
     if (!summary->count)
         return;
     pen = labelled(canvas, area, 1, "Step");
-    pen_write_fitted(&pen, PLAIN, describe_judged(diagnosis).text, pen_room(&pen));
+    write_clauses(&pen, describe_judged(diagnosis));
     pen = labelled(canvas, area, 2, "Parts");
     draw_step_bar(&pen, summary->parts, summary->accounted_ns, pen_room(&pen) - 1);
     pen = labelled(canvas, area, 3, "");
@@ -198,7 +208,8 @@ static void draw_path(const struct viewer *viewer, struct canvas *canvas, struct
 {
     const struct critical_path *path = &viewer->insight.diagnosis.path;
     struct pen pen = draw_rule(canvas, take_top(&area, 1), 0, false);
-    pen_write(&pen, BOLD, " Critical path ");
+    bool is_of_steps = viewer->insight.diagnosis.judged.kind == ROWS_OF_STEPS;
+    pen_write(&pen, BOLD, is_of_steps ? " Critical path of a step " : " Critical path ");
     for (int line = 0; line < MIN(area.height, (int)path->rows.count); line++) {
         const struct path_row *row = &path->rows.items[line];
         if (line && row->ns < path->ns / 100)

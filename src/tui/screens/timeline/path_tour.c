@@ -70,8 +70,8 @@ static void show_stage(struct viewer *viewer, const struct path_tour *tour)
         struct slice_ref slice = {tour->tile, stage->slice};
         bool only_waits = !span_overlaps(ref_span(slice), span);
         timeline_select(viewer, slice);
-        what = phrase_printf("%s %.60s", only_waits ? "queued before" : "most in",
-                             atom_text(ref_op(slice)->label));
+        what = phrase_printf(
+            "%s %.60s", only_waits ? "queued before" : "longest:", atom_text(ref_op(slice)->label));
     }
     viewer_say(viewer, PLAIN, "Path of %s, %zu of %zu: %s (%s) on the %s, %s", tour->title.text,
                tour->next, tour->stages.count, format_duration(length).text,
