@@ -355,3 +355,26 @@ TEST(a_window_of_one_step_does_not_blame_the_network_for_waiting)
     write_ranks(2, 20000, 6, 0);
     assert_lacks(words_of("run --window step:12", "comm-exposed"), "send less");
 }
+
+TEST(collectives_that_wait_side_by_side_count_that_wait_once)
+{
+    for (int rank = 0; rank < 2; rank++) {
+        struct script script = {0};
+        int late = rank * 20000;
+        for (int step = 0; step < 4; step++) {
+            int at = step * 100000;
+            put_step(&script, 10 + step, at, 100000);
+            put_kernel(&script, "gemm", at, at + 10, 69990 + late);
+            put_call(&script, "cudaLaunchKernel", at + 100, 5);
+            put_work(&script, "ncclDevKernel_AllGather", OTHER_STREAM, at + 70000 + late,
+                     25000 - late, "");
+            put_call(&script, "cudaLaunchKernel", at + 200, 5);
+            put_work(&script, "ncclDevKernel_ReduceScatter", OTHER_STREAM + 1, at + 71000 + late,
+                     29000 - late, "");
+        }
+        save_script(&script, text_printf("run/%d", rank), rank);
+    }
+    /* Rank 0 waits from 70 to 90 ms in one, and from 71 to 91 ms in the other. */
+    assert_near(figure("run", "rank 0", "waiting_ns"), 4 * 21 * MS, 0);
+    assert_contains(verdict("run"), "rank 1 keeps the others waiting 21.0 ms a step");
+}

@@ -97,29 +97,86 @@ void add_delay(struct rank_report *report, struct member *member, uint32_t colum
         add_durations(member->delay_by_column.items[column], delay_ns);
 }
 
-/* The shortest call is the transfer, and the rest of the others' is waiting for that member. */
-static void split_match(struct rank_report *report, struct match *match, struct attendance *all,
-                        int64_t *worst_ns)
+static const struct attendance *shortest_of(const struct attendance *all, uint32_t count)
 {
-    const struct attendance *last = all, *longest = all;
+    const struct attendance *shortest = all;
+    for (const struct attendance *each = all; each < all + count; each++)
+        if (span_length(each->span) < span_length(shortest->span))
+            shortest = each;
+    return shortest;
+}
+
+static const struct attendance *longest_of(const struct attendance *all, uint32_t count)
+{
+    const struct attendance *longest = all;
+    for (const struct attendance *each = all; each < all + count; each++)
+        if (span_length(each->span) > span_length(longest->span))
+            longest = each;
+    return longest;
+}
+
+/* The shortest call is the transfer, and the rest of the others' is waiting for that member. */
+static void split_match(struct rank_report *report, struct match *match, struct attendance *all)
+{
     struct span ends = NO_SPAN;
     for (const struct attendance *each = all; each < all + match->count; each++) {
         int64_t end = each->span.to - report->members.items[each->member].offset_ns;
         ends = span_hull(ends, (struct span){end, end});
-        if (span_length(each->span) < span_length(last->span))
-            last = each;
-        if (span_length(each->span) > span_length(longest->span))
-            longest = each;
     }
-    match->is_sound = span_length(ends) <= MAX(span_length(longest->span) / 4, USUAL_END_SPREAD_NS);
+    int64_t longest_ns = span_length(longest_of(all, match->count)->span);
+    match->is_sound = span_length(ends) <= MAX(longest_ns / 4, USUAL_END_SPREAD_NS);
     if (!match->is_sound) {
         report->doubtful += !may_end_unevenly(match->kind);
         return;
     }
-    int64_t transfer_ns = span_length(last->span), waited_ns = 0;
-    for (struct attendance *each = all; each < all + match->count; each++) {
-        struct member *member = &report->members.items[each->member];
+    int64_t transfer_ns = span_length(shortest_of(all, match->count)->span);
+    for (struct attendance *each = all; each < all + match->count; each++)
         each->waiting_ns = span_length(each->span) - transfer_ns;
+}
+
+typedef struct attendance *attendance_pointer;
+
+static bool begins_before(const attendance_pointer *a, const attendance_pointer *b,
+                          const void *context)
+{
+    (void)context;
+    return (*a)->span.from < (*b)->span.from;
+}
+
+DEFINE_SORT(sort_by_start, attendance_pointer, begins_before)
+
+/* A member can be in several collectives of a group at once, on other streams or threads. They then
+ * wait for one late arrival, so the time that they share counts for the first alone. */
+static void count_shared_waits_once(struct matching *matching)
+{
+    VECTOR(attendance_pointer) waits = {0};
+    vector_each (attendance, &matching->attendances)
+        if (attendance->waiting_ns)
+            vector_push(&waits, attendance);
+    sort_by_start(waits.items, waits.count, NULL);
+    VECTOR(int64_t) ends = {0};
+    struct map known = {0};
+    vector_each (pointer, &waits) {
+        struct attendance *wait = *pointer;
+        struct map_key key = {wait->member, matching->matches.items[wait->match].group, 0};
+        int64_t *counted_until = keyed_item(&ends, &known, key, wait->span.from);
+        int64_t end = wait->span.from + wait->waiting_ns;
+        wait->waiting_ns = MAX(end - MAX(*counted_until, wait->span.from), 0);
+        *counted_until = MAX(*counted_until, end);
+    }
+    map_free(&known);
+    vector_free(&ends);
+    vector_free(&waits);
+}
+
+/* `worst_ns` has the most that each member has kept the others waiting in one match. */
+static void add_to_report(struct rank_report *report, const struct match *match,
+                          const struct attendance *all, int64_t *worst_ns)
+{
+    const struct attendance *last = shortest_of(all, match->count);
+    int64_t transfer_ns = span_length(last->span), waited_ns = 0;
+    for (const struct attendance *each = all; each < all + match->count; each++) {
+        struct member *member = &report->members.items[each->member];
         member->transfer_ns = add_durations(member->transfer_ns, transfer_ns);
         member->waiting_ns = add_durations(member->waiting_ns, each->waiting_ns);
         waited_ns = add_durations(waited_ns, each->waiting_ns);
@@ -130,7 +187,7 @@ static void split_match(struct rank_report *report, struct match *match, struct 
     add_delay(report, &report->members.items[last->member], match->column,
               waited_ns / (match->count - 1));
     if (waited_ns > worst_ns[last->member])
-        report->members.items[last->member].evidence = longest->span;
+        report->members.items[last->member].evidence = longest_of(all, match->count)->span;
     worst_ns[last->member] = MAX(worst_ns[last->member], waited_ns);
 }
 
@@ -188,12 +245,22 @@ static void find_unnamed_groups(struct matching *matching, struct attendance *al
 
 static void split_matches(struct matching *matching)
 {
-    int64_t *worst_ns = allocate_zeroed(matching->report->members.count, sizeof *worst_ns);
     for (size_t at = 0; at < matching->attendances.count;) {
         find_unnamed_groups(matching, &matching->attendances.items[at]);
         struct match *match = &matching->matches.items[matching->attendances.items[at].match];
         if (match->count > 1)
-            split_match(matching->report, match, &matching->attendances.items[at], worst_ns);
+            split_match(matching->report, match, &matching->attendances.items[at]);
+        at += match->count;
+    }
+}
+
+static void report_matches(const struct matching *matching)
+{
+    int64_t *worst_ns = allocate_zeroed(matching->report->members.count, sizeof *worst_ns);
+    for (size_t at = 0; at < matching->attendances.count;) {
+        const struct match *match = &matching->matches.items[matching->attendances.items[at].match];
+        if (match->is_sound)
+            add_to_report(matching->report, match, &matching->attendances.items[at], worst_ns);
         at += match->count;
     }
     free(worst_ns);
@@ -233,6 +300,8 @@ struct matching match_collectives(struct rank_report *report, const struct run *
     sort_attendances(self.matching.attendances.items, self.matching.attendances.count, NULL);
     estimate_offsets(&self.matching);
     split_matches(&self.matching);
+    count_shared_waits_once(&self.matching);
+    report_matches(&self.matching);
     return self.matching;
 }
 

@@ -8,7 +8,7 @@ static const double INPUT_SHARE = 0.10, SYNC_SHARE = 0.10, HOST_CODE_SHARE = 0.1
 /* Without this, the figure would seem to gainsay the table of parts. */
 static const char *on_which_ranks(const struct evidence *evidence)
 {
-    return evidence->omits_stragglers ? "on the other ranks, " : "";
+    return evidence->omits_stragglers ? "even without the straggler, " : "";
 }
 
 static atom idling(const struct evidence *evidence, enum step_part part)
