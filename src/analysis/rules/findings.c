@@ -61,6 +61,14 @@ static bool costs_more(const struct finding *a, const struct finding *b, const v
 
 DEFINE_SORT(sort_findings, struct finding, costs_more)
 
+/* Without saying so, such a finding would seem to gainsay the table of parts. */
+static bool omits_stragglers(const struct evidence *evidence, enum blamed blames)
+{
+    return evidence->omits_stragglers &&
+           (blames == BLAMES_INPUT || blames == BLAMES_THE_HOST || blames == BLAMES_THE_QUEUE ||
+            blames == BLAMES_THE_UNKNOWN || blames == BLAMES_COPIES);
+}
+
 /* Returns whether the rule holds. */
 static bool apply(const struct rule *rule, const struct evidence *evidence,
                   struct diagnosis *diagnosis)
@@ -73,6 +81,9 @@ static bool apply(const struct rule *rule, const struct evidence *evidence,
     if (!rule->find(evidence, &finding))
         return false;
     assert(finding.message && finding.advice);
+    if (omits_stragglers(evidence, finding.blames))
+        finding.message =
+            atom_printf("%s; that is on the ranks that are not late", atom_text(finding.message));
     const struct step_summary *summary = &diagnosis->summary;
     int64_t whole_ns = summary->count ? summary->accounted_ns : span_length(evidence->sampled);
     finding.share = CLAMP(finding.share, 0, 1);

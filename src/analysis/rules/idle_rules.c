@@ -5,15 +5,9 @@ static const double INPUT_SHARE = 0.10, SYNC_SHARE = 0.10, HOST_CODE_SHARE = 0.1
                     QUEUED_SHARE = 0.15, LAUNCH_SHARE = 0.15, UNTRACED_SHARE = 0.20,
                     COPY_SHARE = 0.20, LOW_USE = 0.50;
 
-/* Without this, the figure would seem to gainsay the table of parts. */
-static const char *on_which_ranks(const struct evidence *evidence)
-{
-    return evidence->omits_stragglers ? "even without the straggler, " : "";
-}
-
 static atom idling(const struct evidence *evidence, enum step_part part)
 {
-    return atom_printf("%sthe %s idles %s", on_which_ranks(evidence), device_family(evidence).text,
+    return atom_printf("the %s idles %s", device_family(evidence).text,
                        portion(evidence, evidence->summary.parts[part]).text);
 }
 
@@ -94,8 +88,8 @@ bool find_input_bound(const struct evidence *evidence, struct finding *finding)
     if (has_devices)
         finding->message = atom_printf("%s, waiting for input", atom_text(idling(evidence, part)));
     else
-        finding->message = atom_printf("%s%s goes to waiting for input", on_which_ranks(evidence),
-                                       portion(evidence, finding->cost_ns).text);
+        finding->message =
+            atom_printf("%s goes to waiting for input", portion(evidence, finding->cost_ns).text);
     say_if_only_some_steps(evidence, finding, part);
     finding->advice = atom_from(advice_on_input(evidence, most_to_blame(&evidence->rows, part).op));
     return true;
