@@ -78,8 +78,8 @@ libproftop_a_SOURCES = \
 	src/model/causes/idle_causes.c src/model/causes/inquiry.c src/model/causes/inquiry.h \
 	src/model/causes/path_shares.c src/model/causes/path_stages.c \
 	src/model/causes/step_parts.c src/model/causes/step_parts.h src/model/causes/step_times.c \
-	src/session/background_export.c src/session/experiment.c src/session/export.c \
-	src/session/internal.h src/session/session.c \
+	src/session/background_export.c src/session/excerpt.c src/session/excerpt.h \
+	src/session/experiment.c src/session/export.c src/session/internal.h src/session/session.c \
 	src/system/cgroup.c src/system/gpus.c src/system/host.c src/system/probes.h \
 	src/system/process_tree.c src/system/recorder.c src/system/sampler.c
 
@@ -208,15 +208,16 @@ tests_unit_tests_SOURCES = \
 	tests/unit/archive_test.c tests/unit/base_test.c tests/unit/causes_test.c \
 	tests/unit/causes_twin_test.c tests/unit/chrome_test.c tests/unit/cli_test.c \
 	tests/unit/cut_test.c tests/unit/damage_test.c tests/unit/diff_test.c \
-	tests/unit/export_test.c tests/unit/findings_test.c tests/unit/follow_test.c \
-	tests/unit/getting_started_test.c tests/unit/index_test.c tests/unit/io_test.c \
-	tests/unit/known_names_test.c tests/unit/labels_test.c tests/unit/limits_test.c \
-	tests/unit/loader_test.c tests/unit/metrics_test.c tests/unit/mouse_test.c \
-	tests/unit/oversize_test.c tests/unit/path_tour_test.c tests/unit/producers_test.c \
-	tests/unit/pytorch_test.c tests/unit/ranks_test.c tests/unit/sampler_test.c \
-	tests/unit/scanner_test.c tests/unit/screens_test.c tests/unit/session_test.c \
-	tests/unit/settings_test.c tests/unit/steps_test.c tests/unit/tensorboard_test.c \
-	tests/unit/timeline_test.c tests/unit/window_test.c tests/unit/xplane_test.c
+	tests/unit/export_test.c tests/unit/export_window_test.c tests/unit/findings_test.c \
+	tests/unit/follow_test.c tests/unit/getting_started_test.c tests/unit/index_test.c \
+	tests/unit/io_test.c tests/unit/known_names_test.c tests/unit/labels_test.c \
+	tests/unit/limits_test.c tests/unit/loader_test.c tests/unit/metrics_test.c \
+	tests/unit/mouse_test.c tests/unit/oversize_test.c tests/unit/path_tour_test.c \
+	tests/unit/producers_test.c tests/unit/pytorch_test.c tests/unit/ranks_test.c \
+	tests/unit/sampler_test.c tests/unit/scanner_test.c tests/unit/screens_test.c \
+	tests/unit/session_test.c tests/unit/settings_test.c tests/unit/steps_test.c \
+	tests/unit/tensorboard_test.c tests/unit/timeline_test.c tests/unit/window_test.c \
+	tests/unit/xplane_test.c
 
 tests_scanners_CFLAGS = $(COMMON_CFLAGS)
 tests_scanners_SOURCES = tests/scanners.c tests/support/random_trace.c

@@ -148,12 +148,19 @@ static atom verdict_on(const struct diff *diff)
                        remark_on_compute(diff, blamed).text);
 }
 
-/* A step that the window cuts counts by its share, as its ops do. */
+static bool has_its_ops(const struct tile *tile, struct span window)
+{
+    return !tile->segment->is_stub && (tile->detail || span_covers(window, tile_extent(tile)));
+}
+
+/* A step counts as its ops do: by its share if the window cuts it, and not if they were dropped. */
 static double steps_inside(const struct step_table *table, struct span window)
 {
     double count = 0;
     vector_each (row, &table->rows) {
         struct span step = row->step.span;
+        if (!has_its_ops(row->tile, window))
+            continue;
         if (span_covers(window, step))
             count += 1;
         else

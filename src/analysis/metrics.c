@@ -78,14 +78,18 @@ struct phrase metric_job_suffix(const struct metric *metric)
 static struct metric metric_for(const struct run_file *file, const struct tile *tile,
                                 const struct counter *counter)
 {
-    int64_t rank = tile->segment->identity.rank;
-    if (rank == NO_RANK)
-        rank = file->facts.rank;
+    struct provenance from = counter->provenance;
+    if (!from.source) {
+        from =
+            (struct provenance){file->facts.format, file->facts.host, tile->segment->identity.rank};
+        if (from.rank == NO_RANK)
+            from.rank = file->facts.rank;
+    }
     return (struct metric){.name = counter->name,
                            .unit = counter->unit,
-                           .source = file->facts.format,
-                           .host = counter->host ? counter->host : file->facts.host,
-                           .rank = counter->host ? NO_RANK : rank,
+                           .source = from.source,
+                           .host = counter->host ? counter->host : from.host,
+                           .rank = counter->host ? NO_RANK : from.rank,
                            .worker = counter->periodic ? NO_INDEX : tile->worker,
                            .process = counter->process,
                            .lowest = NAN,

@@ -230,7 +230,7 @@ struct step_table judged_steps(const struct run *run, struct scope scope,
     int64_t whole_steps_ns = 0, cut_steps_ns = 0;
     vector_each (row, &all->rows) {
         struct span span = row->step.span;
-        if (row->step.partial)
+        if (row->step.partial && !run->files.items[row->tile->file].facts.is_excerpt)
             span = span_clip(span, tile_recorded(row->tile));
         int64_t inside_ns = span_length(span_clip(span, scope.window));
         bool is_whole = all->kind != ROWS_OF_STEPS || inside_ns >= span_length(span) / 10 * 9;

@@ -54,10 +54,10 @@ void launch_lags_free(struct launch_lags *lags)
     map_free(&lags->index);
 }
 
-struct outline outline_of(const sealed_list *segments, const struct launch_lags *lags)
+struct outline outline_of(const struct run_file *file, const struct launch_lags *lags)
 {
-    struct outline outline = {0};
-    vector_each (sealed, segments)
+    struct outline outline = {.stated_lag_ns = file->facts.stated_lag_ns};
+    vector_each (sealed, &file->segments)
         vector_each (step, &sealed->segment->steps)
             vector_push(&outline.steps, step->span);
     vector_each (batch, &lags->batches)
@@ -84,7 +84,7 @@ static int64_t mean_step_ns(const struct outline *outline)
 /* Of the work that was launched in the span or ran in it. */
 static int64_t longest_lag_ns(const struct outline *outline, struct span span)
 {
-    int64_t longest_ns = 0;
+    int64_t longest_ns = outline->stated_lag_ns;
     vector_each (batch, &outline->batches) {
         if (!span_overlaps(span, batch->launches) && !span_overlaps(span, batch->work))
             continue;
@@ -101,7 +101,10 @@ struct clip outline_clip_for(const struct outline *outline, struct span window)
     vector_each (step, &outline->steps)
         if (span_overlaps(*step, window))
             exact = span_hull(exact, *step);
-    return (struct clip){widened(exact, longest_lag_ns(outline, exact)), exact};
+    struct clip clip = {widened(exact, longest_lag_ns(outline, exact)), exact};
+    vector_each (step, &outline->steps)
+        clip.earlier_steps += step->to < clip.kept.from;
+    return clip;
 }
 
 void outline_free(struct outline *outline)

@@ -2,7 +2,7 @@
  * trails its launches. A window's figures are right only if both ends of each launch are kept. */
 #pragma once
 
-#include <proftop/model/segment.h>
+#include <proftop/model/run.h>
 
 /* The launches whose ids lie in one range, and the work that they started. */
 struct launch_batch {
@@ -26,15 +26,17 @@ void launch_lags_free(struct launch_lags *lags);
 struct outline {
     VECTOR(struct span) steps;
     VECTOR(struct launch_batch) batches;
+    int64_t stated_lag_ns;
 };
 
 /* What is kept of a file for one window, in the file's own times. */
 struct clip {
     struct span kept;  /* empty for the whole file */
     struct span exact; /* the part of that in which nothing is cut off from its launch or work */
+    int64_t earlier_steps; /* that end before what is kept */
 };
 
-struct outline outline_of(const sealed_list *segments, const struct launch_lags *lags);
+struct outline outline_of(const struct run_file *file, const struct launch_lags *lags);
 /* Its exact part holds the window and every step that the window touches. */
 struct clip outline_clip_for(const struct outline *outline, struct span window);
 void outline_free(struct outline *outline);

@@ -48,6 +48,7 @@ struct sealed seal_within_budget(struct pass *pass, struct draft *draft, warning
     if (pass->keeping == KEEP_ALL)
         return segment_seal(draft, warnings);
     if (pass->keeping == KEEP_CLIP) {
+        draft->first_named_step = pass->clip.earlier_steps;
         struct sealed clipped = seal_thinned(draft, pass->clip.kept);
         clipped.segment->recorded = span_clip(clipped.segment->extent, pass->clip.kept);
         mark_outer_steps_partial(clipped.segment, pass->clip.exact);

@@ -159,7 +159,7 @@ static void publish_with_notes(struct loader *loader, const struct pass *pass, s
     bool has_outline = file.is_oversize && span_is_empty(pass->clip.kept);
     struct outline outline = {0};
     if (has_outline)
-        outline = outline_of(&file.segments, &pass->lags);
+        outline = outline_of(&file, &pass->lags);
     loader_lock(loader);
     if (has_outline)
         SWAP(pass->entry->outline, outline);

@@ -117,6 +117,7 @@ void draft_copy(struct draft *copy, const struct draft *draft)
     vector_copy(&copy->waits, &draft->waits);
     vector_copy(&copy->sizes, &draft->sizes);
     vector_copy(&copy->device_times, &draft->device_times);
+    vector_copy(&copy->idle_devices, &draft->idle_devices);
     copy->times = draft->times;
     copy->digest = draft->digest;
 }
@@ -141,6 +142,7 @@ void draft_free(struct draft *draft)
     vector_free(&draft->waits);
     vector_free(&draft->sizes);
     vector_free(&draft->device_times);
+    vector_free(&draft->idle_devices);
     draft_init(draft);
 }
 

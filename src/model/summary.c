@@ -88,6 +88,8 @@ void summarise_activity(struct segment *segment, const struct draft *draft, cons
             activity_draft_add(&draft_named(&unions, op->row_name)->activity, WORK_OTHER, span);
     }
     free(works);
+    vector_each (name, &draft->idle_devices)
+        draft_named(&devices, *name);
     segment->host = activity_seal(&host.activity, NO_ATOM);
     seal_all(&devices, &segment->devices);
     seal_all(&unions, &segment->unions);
@@ -106,13 +108,14 @@ static void add_device_steps(struct segment *segment, const step_list *on_device
 }
 
 /* An op may run inside itself, or on several threads at once. */
-static void number_named_steps(step_list *steps)
+static void number_named_steps(step_list *steps, int64_t first)
 {
     size_t kept = 0;
     vector_each (step, steps) {
         if (kept && step->span.from < steps->items[kept - 1].span.to)
             continue;
-        steps->items[kept] = (struct step){(int64_t)kept, NO_ATOM, step->span, step->partial};
+        steps->items[kept] =
+            (struct step){first + (int64_t)kept, NO_ATOM, step->span, step->partial};
         kept++;
     }
     steps->count = kept;
@@ -152,7 +155,7 @@ void summarise_times(struct segment *segment, const struct draft *draft)
     sort_steps(segment->steps.items, segment->steps.count, NULL);
     segment->step_name = draft->step_name;
     if (draft->step_name)
-        number_named_steps(&segment->steps);
+        number_named_steps(&segment->steps, draft->first_named_step);
 }
 
 void summarise_readings(struct segment *segment, struct draft *draft)

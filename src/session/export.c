@@ -1,6 +1,8 @@
 /* Ops and tracks are declared in metadata events, which formats/dialects/exported.c reads back. */
 #include <proftop/session/export.h>
 
+#include "excerpt.h"
+
 #include <proftop/analysis/completeness.h>
 #include <proftop/analysis/metrics.h>
 #include <proftop/base/hash.h>
@@ -29,8 +31,8 @@ struct exporter {
     uint64_t slice_count, flow_count, reading_count;
 
     const struct tile *tile;
-    struct span window; /* in the tile's own times */
-    uint32_t take;      /* counts them: one for each file of each worker */
+    struct excerpt excerpt; /* of that tile */
+    uint32_t take;          /* counts them: one for each file of each worker */
     VECTOR(struct exported) slices;
 };
 
@@ -90,6 +92,12 @@ static void add_known_integer(struct buffer *out, const char *key, int64_t value
 {
     if (value)
         buffer_printf(out, "\"%s\":%" PRId64 ",", key, value);
+}
+
+static void add_rank(struct buffer *out, int64_t rank)
+{
+    if (rank != NO_RANK)
+        buffer_printf(out, "\"rank\":%" PRId64 ",", rank);
 }
 
 static void add_known_number(struct buffer *out, const char *key, double value)
@@ -243,23 +251,19 @@ static void add_arguments(struct buffer *out, const argument_list *arguments)
     }
 }
 
-static bool is_inside(const struct detail *detail, uint32_t slice, struct span window)
-{
-    return span_overlaps(slice_span(detail, slice), window) ||
-           span_holds(window, detail->start[slice]);
-}
-
 /* The other end of a launch may lie outside the window. */
 static void add_own_arguments(struct exporter *self, uint32_t slice)
 {
     const struct detail *detail = self->tile->detail;
     uint32_t launch = launch_of(detail, slice);
-    add_known_integer(&self->text, "proftop_device_ns",
-                      slice_device_time_in(self->tile->segment, detail, slice, self->window));
+    add_known_integer(
+        &self->text, "proftop_device_ns",
+        slice_device_time_in(self->tile->segment, detail, slice, self->excerpt.window));
     add_known_integer(&self->text, "proftop_bytes", slice_bytes(detail, slice));
-    add_known_integer(&self->text, "proftop_early",
-                      detail->where[slice] & WHERE_EARLY ||
-                          (launch != NO_INDEX && !is_inside(detail, launch, self->window)));
+    add_known_integer(
+        &self->text, "proftop_early",
+        detail->where[slice] & WHERE_EARLY ||
+            (launch != NO_INDEX && !slice_is_in(detail, launch, self->excerpt.window)));
 }
 
 static void write_slice(void *context, size_t index, const argument_list *arguments)
@@ -286,11 +290,11 @@ static void write_slice(void *context, size_t index, const argument_list *argume
     output_write(self->output, &self->text);
 }
 
-static void write_flows(struct exporter *self, struct span window)
+static void write_flows(struct exporter *self)
 {
     const struct detail *detail = self->tile->detail;
     vector_each (link, &detail->links) {
-        if (!is_inside(detail, link->from, window) || !is_inside(detail, link->to, window))
+        if (!excerpt_has(&self->excerpt, link->from) || !excerpt_has(&self->excerpt, link->to))
             continue;
         self->flow_count++;
         for (int end = 0; end < 2; end++) {
@@ -307,18 +311,34 @@ static void write_flows(struct exporter *self, struct span window)
     }
 }
 
-static bool write_tile(struct exporter *self, struct loader *loader, struct span window,
-                       struct error *error)
+static struct excerpt excerpt_in(const struct tile *tile, struct span window)
+{
+    return excerpt_of(tile, tile_local(tile, span_clip(window, tile_extent(tile))));
+}
+
+/* Without this, a device that does nothing in the window would read back as absent. */
+static void declare_idle_devices(struct exporter *self)
+{
+    vector_each (device, &self->tile->segment->devices) {
+        if (activity_busy_in(device, self->excerpt.window))
+            continue;
+        begin_metadata(&self->text, "proftop_idle_device", 0, 0);
+        add_text(&self->text, "name", atom_text(device->name));
+        end_event(&self->text);
+    }
+}
+
+static bool write_tile(struct exporter *self, struct loader *loader, struct error *error)
 {
     const struct detail *detail = self->tile->detail;
-    if (!detail)
-        return fail(error, "the window's slices do not fit in memory; choose a shorter window");
-    self->window = window;
+    declare_idle_devices(self);
     self->slices.count = 0;
+    struct span reach = {self->excerpt.window.from, self->excerpt.work_end};
     for (uint32_t lane = 0; lane < detail_lane_count(detail); lane++) {
-        struct slice_range range = lane_overlapping(detail, lane, window);
+        struct slice_range range = lane_overlapping(detail, lane, reach);
         for (uint32_t slice = range.first; slice < range.end; slice++)
-            vector_push(&self->slices, (struct exported){slice, lane});
+            if (excerpt_has(&self->excerpt, slice))
+                vector_push(&self->slices, (struct exported){slice, lane});
     }
     sort_by_offset(self->slices.items, self->slices.count, detail);
     uint32_t *order = allocate(self->slices.count, sizeof *order);
@@ -327,55 +347,80 @@ static bool write_tile(struct exporter *self, struct loader *loader, struct span
     bool done = loader_each_arguments(loader, self->run, self->tile, order, self->slices.count,
                                       write_slice, self, error);
     free(order);
-    write_flows(self, window);
+    write_flows(self);
     return done;
 }
 
-/* Its readings follow at once. Returns their process. */
+/* As other viewers show it. */
+static atom owner_of(const struct metric *metric)
+{
+    atom host = metric->host ? metric->host : atom_from("counters");
+    if (metric->rank == NO_RANK || metric->worker != NO_INDEX)
+        return atom_printf("%s%s", atom_text(host), metric_job_suffix(metric).text);
+    return atom_printf("%s rank %" PRId64, atom_text(host), metric->rank);
+}
+
+/* Its readings follow at once. Returns their process, which no metric of the same name shares. */
 static uint32_t declare_metric(struct exporter *self, const struct metric *metric)
 {
     size_t known = self->processes.count;
-    struct map_key key = {(uint64_t)self->take << 32 | NO_INDEX, metric->host,
-                          (uint64_t)metric->process};
+    struct map_key key = {(uint64_t)self->take << 32 | NO_INDEX,
+                          (uint64_t)metric->source << 32 | metric->host,
+                          hash_pair((uint64_t)metric->process, (uint64_t)metric->rank)};
     uint32_t process = map_get_or_put(&self->processes, key, known + 1);
     if (process > known)
-        declare_process(self, process, metric->host ? metric->host : atom_from("counters"),
-                        NO_ATOM);
+        declare_process(self, process, owner_of(metric), NO_ATOM);
     begin_metadata(&self->text, "proftop_metric", 0, 0);
     add_known_text(&self->text, "unit", atom_text(metric->unit));
-    add_known_text(&self->text, "host", self->tile ? "" : atom_text(metric->host));
+    add_known_text(&self->text, "source", atom_text(metric->source));
+    add_known_text(&self->text, "host", atom_text(metric->host));
+    add_rank(&self->text, metric->rank);
+    add_known_integer(&self->text, "process", metric->process);
     add_known_integer(&self->text, "interval_ns", metric->interval_ns);
     add_known_number(&self->text, "limit", metric->limit);
     end_event(&self->text);
     return process;
 }
 
+/* Those before `time`, and those at it if an unknown one ends the series there. */
+static size_t readings_until(const struct counter *counter, int64_t time)
+{
+    size_t before = counter_readings_before(counter, time);
+    size_t through = counter_readings_before(counter, time + 1);
+    return through > before && isnan(counter->readings.items[through - 1].value) ? through : before;
+}
+
 static void write_metric(struct exporter *self, const struct metric *metric, struct span window)
 {
-    bool has_rank = !self->tile && metric->rank != NO_RANK && self->run->workers.count > 1;
-    atom name = atom_printf("%s%s%s", atom_text(metric->name), metric_job_suffix(metric).text,
-                            has_rank ? phrase_printf(" r%" PRId64, metric->rank).text : "");
     uint32_t process = declare_metric(self, metric);
     vector_each (piece, &metric->pieces) {
         struct span inside = span_shift(span_clip(window, piece->valid), -piece->offset);
         size_t at = counter_readings_before(piece->counter, inside.from + 1),
-               end = counter_readings_before(piece->counter, inside.to);
+               end = readings_until(piece->counter, inside.to);
         for (at -= at > 0; !span_is_empty(inside) && at < end; at++) {
             struct reading reading = piece->counter->readings.items[at];
-            if (!isfinite(reading.value))
-                continue;
             buffer_printf(&self->text, ",\n{\"ph\":\"C\",\"pid\":%u,", process);
-            add_text(&self->text, "name", atom_text(name));
+            add_text(&self->text, "name", atom_text(metric->name));
             add_microseconds(&self->text, "ts",
                              MAX(reading.time, inside.from) + piece->offset - self->base_ns);
-            buffer_printf(&self->text, "\"args\":{\"value\":%.15g}}", reading.value);
-            self->reading_count++;
+            if (isfinite(reading.value))
+                buffer_printf(&self->text, "\"args\":{\"value\":%.15g}}", reading.value);
+            else
+                buffer_add(&self->text, "\"args\":{\"value\":null}}");
+            self->reading_count += isfinite(reading.value) != 0;
             output_write(self->output, &self->text);
         }
     }
 }
 
-static void begin_take(struct exporter *self, struct span recorded)
+/* On the run clock. */
+struct take_times {
+    struct span recorded;
+    int64_t work_end, lag_ns;
+    bool is_cut; /* by the window */
+};
+
+static void begin_take(struct exporter *self, struct take_times times)
 {
     const struct file_facts *facts = &self->run->files.items[self->tile->file].facts;
     const struct worker *worker = &self->run->workers.items[self->tile->worker];
@@ -383,10 +428,13 @@ static void begin_take(struct exporter *self, struct span recorded)
     self->take++;
     begin_metadata(out, "proftop_take", 0, 0);
     add_text(out, "worker", atom_text(worker->name));
-    if (worker->rank != NO_RANK)
-        buffer_printf(out, "\"rank\":%" PRId64 ",", worker->rank);
-    add_known_integer(out, "from_ns", recorded.from - self->base_ns);
-    add_known_integer(out, "to_ns", recorded.to - self->base_ns);
+    add_rank(out, worker->rank);
+    add_known_integer(out, "from_ns", times.recorded.from - self->base_ns);
+    add_known_integer(out, "to_ns", times.recorded.to - self->base_ns);
+    if (times.work_end > times.recorded.to)
+        add_known_integer(out, "work_to_ns", times.work_end - self->base_ns);
+    add_known_integer(out, "lag_ns", times.lag_ns);
+    add_known_integer(out, "excerpt", times.is_cut || facts->is_excerpt);
     add_known_integer(out, "world_size", facts->world_size);
     add_known_integer(out, "shares_worker", facts->shares_worker);
     add_known_text(out, "device_model", atom_text(facts->device_model));
@@ -403,24 +451,42 @@ static bool continues_take(const struct tile *tile, const struct tile *next)
            tile_recorded(next).from == tile_recorded(tile).to;
 }
 
+static struct take_times times_of_take(const struct exporter *self, struct scope scope,
+                                       const struct tile *first, const struct tile *end)
+{
+    struct span whole = span_hull(tile_recorded(first), tile_recorded(end - 1));
+    struct take_times times = {span_clip(whole, scope.window), -TIME_LIMIT,
+                               .is_cut = !span_covers(scope.window, whole)};
+    if (span_is_empty(times.recorded))
+        return (struct take_times){{self->base_ns, self->base_ns}, -TIME_LIMIT};
+    for (const struct tile *tile = first; tile < end; tile++) {
+        if (!scope_has_tile(scope, tile))
+            continue;
+        struct excerpt excerpt = excerpt_in(tile, scope.window);
+        times.work_end = MIN(excerpt.work_end + tile->offset, whole.to);
+        times.lag_ns = MAX(times.lag_ns, excerpt_lag_ns(&excerpt));
+    }
+    return times;
+}
+
 static bool write_take(struct exporter *self, struct loader *loader, struct scope scope,
                        const struct tile *first, const struct tile *end, struct error *error)
 {
-    struct span recorded = span_hull(tile_recorded(first), tile_recorded(end - 1));
-    recorded = span_clip(recorded, scope.window);
     self->tile = first;
     if (!scope_has_worker(scope, first->worker) ||
         !span_overlaps(scope.window, span_hull(tile_extent(first), tile_extent(end - 1))))
         return true;
-    begin_take(self,
-               span_is_empty(recorded) ? (struct span){self->base_ns, self->base_ns} : recorded);
+    struct take_times times = times_of_take(self, scope, first, end);
+    begin_take(self, times);
     vector_each (metric, &self->metrics)
         if (metric->worker == first->worker)
-            write_metric(self, metric, recorded);
+            write_metric(self, metric, times.recorded);
     for (const struct tile *tile = first; tile < end; tile++) {
+        if (!scope_has_tile(scope, tile))
+            continue;
         self->tile = tile;
-        struct span window = tile_local(tile, span_clip(scope.window, tile_extent(tile)));
-        if (scope_has_tile(scope, tile) && !write_tile(self, loader, window, error))
+        self->excerpt = excerpt_in(tile, scope.window);
+        if (!write_tile(self, loader, error))
             return false;
     }
     return true;

@@ -8,15 +8,12 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { MOST_TESTS = 1024 };
-
 struct cleanup {
     void *memory;
     void (*destroy)(void *memory);
 };
 
-static struct CMUnitTest tests[MOST_TESTS];
-static size_t test_count;
+static VECTOR(struct CMUnitTest) tests;
 static VECTOR(struct cleanup) cleanups;
 static char *testdata, *scratch;
 
@@ -81,9 +78,7 @@ static int leave_scratch(void **state)
 
 void register_test(const char *name, CMUnitTestFunction function)
 {
-    if (test_count == MOST_TESTS)
-        abort();
-    tests[test_count++] = (struct CMUnitTest){name, function, enter_scratch, leave_scratch, NULL};
+    vector_push(&tests, (struct CMUnitTest){name, function, enter_scratch, leave_scratch, NULL});
 }
 
 int main(int argc, char **argv)
@@ -99,7 +94,7 @@ int main(int argc, char **argv)
     int failures = 0;
     for (int i = 1; i < MAX(argc, 2); i++) {
         cmocka_set_test_filter(argv[i]);
-        failures += _cmocka_run_group_tests("proftop", tests, test_count, NULL, NULL);
+        failures += _cmocka_run_group_tests("proftop", tests.items, tests.count, NULL, NULL);
     }
     return failures != 0;
 }

@@ -1,5 +1,7 @@
 #include "../support/job.h"
 
+#include <proftop/analysis/diff.h>
+
 TEST(a_diff_says_where_the_change_came_from)
 {
     write_job("a", (struct job){.input = 40000, .compute = 60000});
@@ -101,4 +103,26 @@ TEST(a_side_without_a_timeline_is_not_shown_as_zero)
     struct outcome outcome = proftop("diff testdata/scalars testdata/demo");
     assert_lacks(outcome.out, "0 ns");
     assert_lacks(outcome.errors, "world size");
+}
+
+TEST(steps_whose_ops_were_dropped_do_not_thin_out_the_ops_of_a_step)
+{
+    for (int capture = 0; capture < 2; capture++)
+        write_job(text_printf("run/%d", capture), (struct job){.compute = 50000,
+                                                               .first_step = 10 + 50 * capture,
+                                                               .world_size = 1,
+                                                               .clock = 9000000 * capture});
+    const struct run *whole = load("run"), *thinned = load("run");
+    struct sealed stub = segment_stub(thinned->tiles.items[0].segment);
+    thinned->tiles.items[0].segment = stub.segment;
+    thinned->tiles.items[0].detail = NULL;
+    struct scope scope = {whole->extent, NULL};
+    struct diff diff =
+        diff_of((const struct run *[]){whole, thinned}, (struct scope[]){scope, scope});
+    assert_int_equal(diff.completeness.dropped_files, 1);
+    assert_true(diff.ops.count > 0);
+    vector_each (op, &diff.ops)
+        assert_int_equal(op->self_ns[AFTER], op->self_ns[BEFORE]);
+    diff_free(&diff);
+    sealed_release(stub);
 }

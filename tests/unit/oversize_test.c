@@ -250,3 +250,26 @@ TEST(an_export_beside_an_oversize_trace_changes_no_window)
     assert_string_equal(with_small_limit("ops run --window step:20 --format csv").out, early);
     assert_string_equal(with_small_limit("ops run --window step:120 --format csv").out, late);
 }
+
+TEST(an_oversize_export_says_how_far_its_gpu_lags)
+{
+    write_lagging_trace("t", 4200);
+    assert_int_equal(proftop("export t -o export").status, 0);
+    assert_string_equal(with_small_limit("steps export --window step:120 --format csv").out,
+                        proftop("steps t --window step:120 --format csv").out);
+}
+
+TEST(named_steps_of_an_oversize_file_keep_their_numbers_in_a_window)
+{
+    struct buffer text = {0};
+    for (int i = 0; i < 2000; i++)
+        buffer_printf(&text, "%c{'ph':'X','name':'%s','ts':%d,'dur':90}", i ? ',' : '[',
+                      i % 10 ? "op" : "loop", 100 * i);
+    write_json_file("t", text.data);
+    buffer_free(&text);
+    const char *line = "steps t --step-name loop --window step:120 --format csv";
+    struct outcome outcome = with_small_limit(line);
+    assert_contains(outcome.errors, "surroundings");
+    assert_contains(outcome.out, ",120,12000000");
+    assert_string_equal(outcome.out, proftop(line).out);
+}

@@ -11,6 +11,12 @@ struct reading {
     double value; /* NaN for unknown */
 };
 
+/* Where an exported series came from. Beside that source, the two are one series. */
+struct provenance {
+    atom source, host; /* no source unless it was exported */
+    int64_t rank;
+};
+
 struct counter {
     atom name, unit; /* "%", "B", "B/s", "W", "cores", or the producer's own */
     atom host;       /* NO_ATOM when it belongs to the file's own process */
@@ -20,6 +26,7 @@ struct counter {
     bool periodic;       /* sampled on a timer, so a long silence is unknown */
     int64_t interval_ns; /* the usual one; sealing finds it if the producer does not say */
     double limit;        /* the capacity that it fills; 0 when unknown */
+    struct provenance provenance;
     VECTOR(struct reading) readings;
     double lowest, highest;
     struct peak_index peaks;

@@ -108,15 +108,17 @@ struct draft {
     VECTOR(struct event_wait) waits;
     slice_amount_list sizes;        /* in bytes */
     slice_amount_list device_times; /* that stand in place of what the links would give */
+    VECTOR(atom) idle_devices;      /* that were recorded, though none of their slices is here */
 
     uint64_t digest; /* of all that was added, in any order and even if it has been thinned out */
     struct identity identity; /* only where one file holds several workers */
     bool has_spare_thread;    /* for sealing */
-    atom step_name;        /* of the op that is to mark steps in place of the producer's markers */
-    struct span times;     /* of all but series, both ends included */
-    struct span recording; /* as the producer states it, or NO_SPAN */
-    struct span continues; /* where it meets the segments before and after it, or NO_SPAN */
-    struct span kept;      /* if only what overlaps this was kept of the recording; or NO_SPAN */
+    atom step_name; /* of the op that is to mark steps in place of the producer's markers */
+    int64_t first_named_step; /* the number of the first such step */
+    struct span times;        /* of all but series, both ends included */
+    struct span recording;    /* as the producer states it, or NO_SPAN */
+    struct span continues;    /* where it meets the segments before and after it, or NO_SPAN */
+    struct span kept;         /* if only what overlaps this was kept of the recording; or NO_SPAN */
 };
 
 void draft_init(struct draft *draft);

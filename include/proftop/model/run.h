@@ -28,6 +28,8 @@ struct file_facts {
     int64_t folder_base_ns;  /* its name anchors the files in and below its folder; or 0 */
     bool is_archive;
     bool is_export;
+    bool is_excerpt;           /* an export of a window, whose partial steps went on outside it */
+    int64_t stated_lag_ns;     /* the most that device work trails its launch, if the file says */
     bool is_sampled_by_viewer; /* so that it does not move the run's start */
     uint64_t skipped_events; /* of kinds that are not shown, such as samples and object snapshots */
     /* Of an event file: a digest of its first records, which its copies share, and how many it has.

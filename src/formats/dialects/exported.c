@@ -149,8 +149,13 @@ static void begin_take(struct chrome_reader *self, struct declaration from)
     draft->kept = (struct span){time_in(from, "from_ns"), time_in(from, "to_ns")};
     if (span_is_empty(draft->kept))
         draft->kept = NO_SPAN;
-    draft->continues = draft->recording = draft->kept;
+    draft->recording = draft->kept;
+    if (!span_is_empty(draft->kept))
+        draft->kept.to = MAX(draft->kept.to, time_in(from, "work_to_ns"));
+    draft->continues = draft->kept;
 
+    facts->is_excerpt |= number_in(from, "excerpt", 0, 1) > 0;
+    facts->stated_lag_ns = MAX(facts->stated_lag_ns, time_in(from, "lag_ns"));
     facts->world_size = MAX(facts->world_size, (int64_t)number_in(from, "world_size", 0, 1e15));
     facts->shares_worker |= number_in(from, "shares_worker", 0, 1) > 0;
     if (!facts->device_model)
@@ -174,6 +179,22 @@ static void begin_export(struct chrome_reader *self, struct declaration from)
             "an export of version 1 does not keep ranks apart, so its steps and findings mix them");
 }
 
+static void declare_metric(struct chrome_reader *self, struct declaration from)
+{
+    struct counter *counter = &self->export.next_counter;
+    *counter = (struct counter){.unit = text_in(from, "unit"),
+                                .host = text_in(from, "host"),
+                                .interval_ns = (int64_t)number_in(from, "interval_ns", 0, 1e15),
+                                .limit = number_in(from, "limit", 0, 1e30)};
+    if (!text_in(from, "source"))
+        return;
+    counter->provenance = (struct provenance){text_in(from, "source"), counter->host, NO_RANK};
+    counter->host = NO_ATOM;
+    counter->process = time_in(from, "process");
+    integer_named(from.event, from.values, "rank", &counter->provenance.rank);
+    counter->provenance.rank = MAX(counter->provenance.rank, NO_RANK);
+}
+
 static void take_metadata(struct chrome_reader *self, const struct trace_event *event,
                           const struct event_value *values)
 {
@@ -188,11 +209,9 @@ static void take_metadata(struct chrome_reader *self, const struct trace_event *
     else if (strcmp(name, "process_name") == 0)
         chrome_process_notes(self, event->process)->labels = text_in(from, "device");
     else if (strcmp(name, "proftop_metric") == 0)
-        self->export.next_counter =
-            (struct counter){.unit = text_in(from, "unit"),
-                             .host = text_in(from, "host"),
-                             .interval_ns = (int64_t)number_in(from, "interval_ns", 0, 1e15),
-                             .limit = number_in(from, "limit", 0, 1e30)};
+        declare_metric(self, from);
+    else if (strcmp(name, "proftop_idle_device") == 0)
+        vector_push(&self->reader.draft.idle_devices, text_in(from, "name"));
 }
 
 static bool recognises(struct chrome_reader *self, const struct trace_event *event,
@@ -258,7 +277,8 @@ static void describe_counter(const struct chrome_reader *self, struct counter *c
     described.name = counter->name;
     described.periodic = described.interval_ns > 0;
     described.is_a_pool = starts_with(atom_text(counter->name), "alloc.");
-    described.process = described.host ? 0 : counter->process;
+    if (!described.provenance.source && !described.host)
+        described.process = counter->process;
     *counter = described;
 }
 
