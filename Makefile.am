@@ -78,8 +78,11 @@ libproftop_a_SOURCES = \
 	src/model/causes/idle_causes.c src/model/causes/inquiry.c src/model/causes/inquiry.h \
 	src/model/causes/path_shares.c src/model/causes/path_stages.c \
 	src/model/causes/step_parts.c src/model/causes/step_parts.h src/model/causes/step_times.c \
-	src/session/background_export.c src/session/excerpt.c src/session/excerpt.h \
-	src/session/experiment.c src/session/export.c src/session/internal.h src/session/session.c \
+	src/session/background_export.c src/session/experiment.c src/session/internal.h \
+	src/session/session.c \
+	src/session/export/event_text.c src/session/export/event_text.h \
+	src/session/export/excerpt.c src/session/export/excerpt.h src/session/export/export.c \
+	src/session/export/exporter.h src/session/export/metrics.c src/session/export/slices.c \
 	src/system/cgroup.c src/system/gpus.c src/system/host.c src/system/probes.h \
 	src/system/process_tree.c src/system/recorder.c src/system/sampler.c
 
