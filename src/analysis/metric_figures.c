@@ -149,7 +149,8 @@ struct phrase format_in_unit(double value, atom unit)
         return phrase_printf("%s%s", format_bytes(fabs(value) < 1000 ? round(value) : value).text,
                              name + 1);
     if (strcmp(name, "%") == 0)
-        return value > 0 && value < 0.5 ? (struct phrase){"<1 %"} : phrase_printf("%.0f %%", value);
+        return value > 0 && value <= 0.5 ? (struct phrase){"<1 %"}
+                                         : phrase_printf("%.0f %%", value);
     return phrase_printf("%s%s%s", format_amount(value).text, *name ? " " : "", name);
 }
 
