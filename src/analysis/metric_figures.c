@@ -68,10 +68,8 @@ struct metric_figures metric_figures_in(const struct metric *metric, struct span
     int64_t known_ns = 0;
     for (struct holding at = start_holding(metric, window); next_holding(&at);) {
         figures.samples += at.was_read_inside;
-        if (isnan(figures.min) || at.value < figures.min)
-            figures.min = at.value;
-        if (isnan(figures.max) || at.value > figures.max)
-            figures.max = at.value;
+        figures.min = fmin(figures.min, at.value);
+        figures.max = fmax(figures.max, at.value);
         integral += at.value * (double)at.length;
         known_ns += at.length;
     }

@@ -120,10 +120,8 @@ struct scalar_figures scalar_figures_in(const struct scalar_series *series, stru
             figures.non_finite++;
             continue;
         }
-        if (isnan(figures.min) || point.value < figures.min)
-            figures.min = point.value;
-        if (isnan(figures.max) || point.value > figures.max)
-            figures.max = point.value;
+        figures.min = fmin(figures.min, point.value);
+        figures.max = fmax(figures.max, point.value);
     }
     return figures;
 }
