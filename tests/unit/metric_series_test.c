@@ -241,16 +241,19 @@ TEST(a_cgroup_belongs_to_a_job_only_while_no_other_continues_it)
 
 TEST(metrics_that_differ_in_any_way_have_different_keys)
 {
-    static const struct metric metrics[] = {
-        {.name = 0},   {.name = 1},    {.host = 1}, {.source = 1},
-        {.worker = 1}, {.process = 1}, {.rank = 1}, {.process = 1 << 16},
+    const struct map_key keys[] = {
+        metric_key(&(struct metric){0}),
+        metric_key(&(struct metric){.name = 1}),
+        metric_key(&(struct metric){.host = 1}),
+        metric_key(&(struct metric){.source = 1}),
+        metric_key(&(struct metric){.worker = 1}),
+        metric_key(&(struct metric){.rank = 1}),
+        metric_key(&(struct metric){.process = 1}),
+        metric_key(&(struct metric){.process = 1 << 16}),
     };
-    for (size_t i = 0; i < COUNT_OF(metrics); i++) {
-        for (size_t j = 0; j < i; j++) {
-            struct map_key a = metric_key(&metrics[i]), b = metric_key(&metrics[j]);
-            assert_memory_not_equal(&a, &b, sizeof a);
-        }
-    }
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        for (size_t j = 0; j < i; j++)
+            assert_memory_not_equal(&keys[i], &keys[j], sizeof *keys);
 }
 
 TEST(a_metrics_number_stands_between_the_prefix_and_the_suffix)

@@ -117,6 +117,17 @@ TEST(a_kernel_is_linked_to_the_op_around_its_launch_and_back)
     assert_string_equal(linked_to(collage, "linear", (struct span){1050, 1200}), "");
 }
 
+TEST(of_equal_shares_the_one_that_ran_first_comes_first)
+{
+    struct collage *collage = collage_new();
+    collage_op(collage, "op", 0, 50);
+    uint32_t call = collage_op(collage, "call", 1, 2);
+    collage_link(collage, call, collage_kernel(collage, "z", 100, 110));
+    collage_link(collage, call, collage_kernel(collage, "a", 110, 120));
+    collage_tile(collage, 0, 0);
+    assert_string_equal(linked_to(collage, "op", ALL_TIME), "z 10; a 10; ");
+}
+
 /* Label, depth, calls and place of each node, with the label of its parent. */
 static const char *flame_of(const struct collage *collage, struct scope scope, enum side side)
 {
@@ -139,7 +150,7 @@ TEST(a_flame_graph_lays_children_side_by_side_largest_first)
         collage_op(collage, "a", 0, 20);
         collage_op(collage, "x", 1, 3);
         collage_op(collage, "y", 3, 9);
-        collage_op(collage, "z", 9, 13);
+        collage_op(collage, "z", 9, 11);
         collage_slice(collage, 1, merging, 20, 70);
         collage_slice(collage, 1, merging, 21, 69);
         collage_slice(collage, 1, (struct op){atom_from("note"), .side = SIDE_NONE}, 25, 65);
@@ -151,9 +162,9 @@ TEST(a_flame_graph_lays_children_side_by_side_largest_first)
                         "all threads/all threads 0 x0 0..140\n"
                         "all threads/a 1 x2 100..140\n"
                         "all threads/b 1 x2 0..100\n"
-                        "a/x 2 x2 120..124\n"
+                        "a/x 2 x2 112..116\n"
                         "a/y 2 x2 100..112\n"
-                        "a/z 2 x2 112..120\n"
+                        "a/z 2 x2 116..120\n"
                         "b/x 2 x2 0..60\n");
     const char *cut = "all threads/all threads 0 x0 0..20\n"
                       "all threads/b 1 x1 0..20\n"

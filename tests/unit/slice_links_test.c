@@ -81,6 +81,18 @@ TEST(the_effect_of_a_slice_may_be_launched_by_it_or_right_below_it)
     assert_string_equal(name_of(ref_effect(slice_named(&collage->run, "second"))), "below");
 }
 
+TEST(of_effects_that_start_together_the_first_launched_is_taken)
+{
+    struct collage *collage = collage_new();
+    struct op beside = {atom_from("beside"), .side = SIDE_DEVICE};
+    collage_op(collage, "outer", 0, 50);
+    uint32_t first = collage_op(collage, "a", 1, 2), second = collage_op(collage, "b", 3, 4);
+    collage_link(collage, first, collage_kernel(collage, "first", 100, 110));
+    collage_link(collage, second, collage_slice(collage, 8, beside, 100, 120));
+    collage_tile(collage, 0, 0);
+    assert_string_equal(name_of(ref_effect(slice_named(&collage->run, "outer"))), "first");
+}
+
 TEST(a_slices_lane_is_counted_from_the_top_of_its_track)
 {
     struct run_lane lane = ref_lane(slice_named(linked_run(), "call"));
