@@ -68,10 +68,8 @@ struct metric_figures metric_figures_in(const struct metric *metric, struct span
     int64_t known_ns = 0;
     for (struct holding at = start_holding(metric, window); next_holding(&at);) {
         figures.samples += at.was_read_inside;
-        if (isnan(figures.min) || at.value < figures.min)
-            figures.min = at.value;
-        if (isnan(figures.max) || at.value > figures.max)
-            figures.max = at.value;
+        figures.min = fmin(figures.min, at.value);
+        figures.max = fmax(figures.max, at.value);
         integral += at.value * (double)at.length;
         known_ns += at.length;
     }
@@ -149,7 +147,8 @@ struct phrase format_in_unit(double value, atom unit)
         return phrase_printf("%s%s", format_bytes(fabs(value) < 1000 ? round(value) : value).text,
                              name + 1);
     if (strcmp(name, "%") == 0)
-        return value > 0 && value < 0.5 ? (struct phrase){"<1 %"} : phrase_printf("%.0f %%", value);
+        return value > 0 && value <= 0.5 ? (struct phrase){"<1 %"}
+                                         : phrase_printf("%.0f %%", value);
     return phrase_printf("%s%s%s", format_amount(value).text, *name ? " " : "", name);
 }
 
