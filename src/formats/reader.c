@@ -61,16 +61,19 @@ static int64_t number_after(const char *text)
                                                                          : NO_RANK;
 }
 
-/* Other things have ranks too, and a local rank repeats on every host. */
+/* Other things have ranks too, and a local rank repeats on every host. Only a whole word qualifies:
+ * ddp_rank1 is the job's own. */
 static bool is_another_rank(const char *name, const char *word)
 {
-    static const char *const qualifiers[] = {"lora", "low", "local", "node", "dp", "tp", "pp"};
+    static const char *const qualifiers[] = {"lora", "qlora", "adalora", "low", "local",
+                                             "node", "dp",    "tp",      "pp"};
     if (word > name && isalpha((unsigned char)word[-1]))
         return true;
     for (size_t i = 0; i < COUNT_OF(qualifiers); i++) {
         size_t length = strlen(qualifiers[i]) + 1;
         if ((size_t)(word - name) >= length &&
-            strncasecmp(word - length, qualifiers[i], length - 1) == 0)
+            strncasecmp(word - length, qualifiers[i], length - 1) == 0 &&
+            (word - length == name || !isalpha((unsigned char)*(word - length - 1))))
             return true;
     }
     return false;
