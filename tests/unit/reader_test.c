@@ -145,15 +145,16 @@ TEST(ops_tracks_and_counters_are_kept_apart_by_each_part_of_their_key)
         {0},         {.name = 1},        {.category = 1}, {.mode = 1},          {.side = 1},
         {.role = 1}, {.step_number = 1}, {.flops = 1},    {.bytes_accessed = 1}};
     static const struct track tracks[] = {{0}, {.process = 1}, {.thread = 1}, {.kind = 1}};
-    static const struct counter counters[] = {{0}, {.process = 1}, {.name = 1}, {.host = 1}};
     struct reader *reader = any_reader();
     for (int round = 0; round < 2; round++) {
         for (size_t i = 0; i < COUNT_OF(ops); i++)
             assert_int_equal(reader_op(reader, &ops[i]), i);
         for (size_t i = 0; i < COUNT_OF(tracks); i++)
             assert_int_equal(reader_track(reader, tracks[i]), i);
-        for (size_t i = 0; i < COUNT_OF(counters); i++)
-            assert_int_equal(reader_counter(reader, counters[i]), i);
+        assert_int_equal(reader_counter(reader, (struct counter){0}), 0);
+        assert_int_equal(reader_counter(reader, (struct counter){.process = 1}), 1);
+        assert_int_equal(reader_counter(reader, (struct counter){.name = 1}), 2);
+        assert_int_equal(reader_counter(reader, (struct counter){.host = 1}), 3);
     }
     assert_string_equal(fed_warnings(reader), "");
 }
