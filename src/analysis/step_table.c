@@ -284,7 +284,7 @@ step_row_list rows_to_summarise(const struct step_table *table, struct step_choi
 
 struct step_summary summarise_rows(const step_row_list *rows)
 {
-    struct step_summary summary = {rows->count, .shortest_ns = INT64_MAX};
+    struct step_summary summary = {rows->count, .shortest_ns = rows->count ? INT64_MAX : 0};
     int64_t *lengths = allocate(rows->count, sizeof *lengths);
     for (size_t i = 0; i < rows->count; i++) {
         const struct step_row *row = rows->items[i];
