@@ -299,6 +299,20 @@ TEST(a_slow_stage_is_held_against_the_median_and_shown_by_its_longest_step)
     assert_false(report_of(sketch)->is_a_pipeline);
 }
 
+TEST(an_outlier_counts_among_a_stages_steps_and_a_compiling_one_does_not)
+{
+    struct sketch *sketch = sketch_of(2, "GPU 0");
+    add_stage(sketch, 0, "60 60 60 60 60");
+    add_stage(sketch, 1, "60 60 80 80 80");
+    struct step *last = vector_last(&sketch->segments[1].steps);
+    last->span.to += 100 * MS;
+    sketch_recorded(sketch, 1, SPAN_MS(0, 600));
+    assert_int_equal(vector_last(&diagnosis_of(sketch)->steps.rows)->mark, STEP_OUTLIER);
+    assert_int_equal(report_of(sketch)->straggler_count, 1);
+    last->compile_ns = 100 * MS;
+    assert_text(report_of(sketch)->verdict, EVEN);
+}
+
 TEST(the_stages_of_a_capture_without_steps_are_judged_as_a_whole)
 {
     struct sketch *sketch = sketch_of(2, "GPU 0");

@@ -1,4 +1,5 @@
 /* The rows of the step table: their marks and lengths, which are judged, and their summary. */
+#include "../support/job.h"
 #include "../support/sketch.h"
 
 #include <proftop/analysis/ranks.h>
@@ -172,6 +173,28 @@ TEST(a_window_is_judged_by_steps_that_lie_in_it_unless_it_cuts_too_much)
             assert_text(diagnosis->verdict,
                         "The window's slices are not in memory, so it is not judged.");
     }
+}
+
+TEST(a_window_inside_a_step_is_timed_as_one_span_on_each_rank)
+{
+    for (int rank = 0; rank < 2; rank++)
+        write_job(text_printf("run/%d", rank),
+                  (struct job){.input = 40000, .compute = 60000, .rank = rank, .world_size = 2});
+    const struct run *run = load("run");
+    struct span window = span_shift(SPAN_MS(130, 180), run->extent.from);
+    struct diagnosis diagnosis = diagnose(run, &(metric_list){0}, (struct scope){window}, window);
+    assert_int_equal(diagnosis.judged.kind, ROWS_OF_THE_WINDOW);
+    assert_int_equal(diagnosis.judged.rows.count, 2);
+    vector_each (row, &diagnosis.judged.rows) {
+        assert_span(row->step.span, window);
+        assert_int_equal(row->length_ns, 50 * MS);
+        assert_ptr_equal(row->ledger, diagnosis.judged.own_ledger);
+    }
+    assert_int_equal(diagnosis.path.ns, 50 * MS);
+    assert_int_equal(diagnosis.of_steps.median_ns, 100 * MS);
+    assert_text(diagnosis.findings.items[0].message,
+                "the GPU idles 10.0 ms of the 50.0 ms window, waiting for input");
+    diagnosis_free(&diagnosis);
 }
 
 TEST(without_steps_each_shown_capture_in_memory_is_a_row)
