@@ -18,16 +18,6 @@
 
 enum { READINGS_IN_A_SEGMENT = 8192, MOST_BYTES = 24 << 20 };
 
-struct host_samples {
-    atom host;
-    struct sampler *sampler; /* NULL while it pauses */
-    struct entry *entry;
-    struct draft draft;
-    struct map counters;
-    sealed_list segments;
-    int64_t sampled_ns;
-};
-
 static int64_t end_of(const struct run_file *file)
 {
     const struct segment *last = vector_last(&file->segments)->segment;

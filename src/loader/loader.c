@@ -61,7 +61,7 @@ static void start_threads(struct loader *loader)
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
-struct loader *loader_start(const struct loader_options *options)
+struct loader *loader_create(const struct loader_options *options)
 {
     struct loader *loader = allocate_zeroed(1, sizeof *loader);
     loader->options = *options;
@@ -78,6 +78,12 @@ struct loader *loader_start(const struct loader_options *options)
     pthread_mutex_init(&loader->lock, NULL);
     pthread_cond_init(&loader->work_came, NULL);
     pthread_cond_init(&loader->went_idle, NULL);
+    return loader;
+}
+
+struct loader *loader_start(const struct loader_options *options)
+{
+    struct loader *loader = loader_create(options);
     tune_allocator();
     start_threads(loader);
     return loader;

@@ -141,6 +141,11 @@ void announce_change(struct loader *loader);
 /* Without the lock. Ends the watcher's rest. */
 void wake_watcher(struct loader *loader);
 
+/* loader.c */
+
+/* A loader with no threads yet. loader_stop frees it. */
+struct loader *loader_create(const struct loader_options *options);
+
 /* loader.c; with the lock held */
 
 /* Whether a scan, a file or an archive is still to be dealt with. Parked passes do not count. */
@@ -169,6 +174,8 @@ void publish_skipped(struct loader *loader, struct entry *entry, atom reason, bo
 
 /* scheduler.c */
 
+/* With the lock held, which it lets go of while it works. False if there is nothing to do. */
+bool do_one_task(struct loader *loader);
 /* What each of the loader's threads runs, but for the watcher. */
 void *run_tasks(void *argument);
 
@@ -185,6 +192,24 @@ void listing_destroy(struct listing *listing);
 
 /* watcher.c */
 
+/* Only the watcher's thread touches it. */
+struct watcher {
+    struct loader *loader;
+    int events; /* -1 without inotify */
+    struct map watched_folders, entry_by_path;
+    uint64_t order;
+    int64_t walked_ns, walk_cost_ns;
+    bool has_hint, is_sampling;
+    struct host_samples *samples;
+};
+
+/* These are called without the lock. */
+struct watcher watcher_create(struct loader *loader);
+/* Walks the paths if that is due or was asked for, and checks the parked files. */
+void watcher_scan(struct watcher *self);
+/* Waits until the next scan is due. */
+void watcher_rest(struct watcher *self);
+void watcher_free(struct watcher *self);
 /* The thread that finds files and notices their changes. Unless it follows, it scans only once. */
 void *watch(void *argument);
 
@@ -201,7 +226,16 @@ void fetch_arguments(struct loader *loader);
 
 /* host_samples.c; for the watcher, without the lock */
 
-struct host_samples;
+struct host_samples {
+    atom host;
+    struct sampler *sampler; /* NULL while it pauses */
+    struct entry *entry;
+    struct draft draft;
+    struct map counters;
+    sealed_list segments;
+    int64_t sampled_ns;
+};
+
 /* Starts, pauses or ends the sampling of this host, and takes a sample if one is due. `*samples`
  * starts out NULL. Returns whether it is sampling. */
 bool host_samples_tick(struct loader *loader, struct host_samples **samples);

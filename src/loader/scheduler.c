@@ -300,7 +300,7 @@ static struct choices find_choices(const struct loader *loader)
 }
 
 /* Finishing what is begun comes first, which keeps few files open and in memory at once. */
-static bool do_one_task(struct loader *loader)
+bool do_one_task(struct loader *loader)
 {
     struct choices choices = find_choices(loader);
     bool can_fetch = loader->arguments.state == REQUEST_WAITING;

@@ -22,17 +22,6 @@ enum { HOLE_PATIENCE = 100 };
 /* Writes that are closer together than this may leave the same time on a file. */
 #define TIME_STAMP_GRAIN_NS (2 * NS_PER_SECOND)
 
-/* Only the watcher's thread touches it. */
-struct watcher {
-    struct loader *loader;
-    int events; /* -1 without inotify */
-    struct map watched_folders, entry_by_path;
-    uint64_t order;
-    int64_t walked_ns, walk_cost_ns;
-    bool has_hint, is_sampling;
-    struct host_samples *samples;
-};
-
 static bool is_older(struct entry *const *a, struct entry *const *b, const void *context)
 {
     /* Ranks finish writing within moments of each other, and rank 0 should show first. */
@@ -279,7 +268,7 @@ static void check_parked(struct watcher *self, struct entry *entry, bool at_once
     }
 }
 
-static void scan(struct watcher *self)
+void watcher_scan(struct watcher *self)
 {
     struct loader *loader = self->loader;
     loader_lock(loader);
@@ -308,7 +297,7 @@ static void scan(struct watcher *self)
 }
 
 /* After a hint it sleeps out the tick, so that a storm of events costs no more than one. */
-static void rest(struct watcher *self)
+void watcher_rest(struct watcher *self)
 {
     struct loader *loader = self->loader;
     char ignored[4096];
@@ -327,23 +316,32 @@ static void rest(struct watcher *self)
         continue;
 }
 
+struct watcher watcher_create(struct loader *loader)
+{
+    int events = loader->options.follows ? inotify_init1(IN_NONBLOCK | IN_CLOEXEC) : -1;
+    return (struct watcher){loader, .events = events};
+}
+
+void watcher_free(struct watcher *self)
+{
+    if (self->events >= 0)
+        close(self->events);
+    host_samples_destroy(self->samples);
+    map_free(&self->watched_folders);
+    map_free(&self->entry_by_path);
+}
+
 void *watch(void *argument)
 {
     struct loader *loader = argument;
-    struct watcher self = {loader, .events = -1};
-    if (loader->options.follows)
-        self.events = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
-    scan(&self);
+    struct watcher self = watcher_create(loader);
+    watcher_scan(&self);
     if (loader->options.follows)
         loader_wait(loader, FIRST_SAMPLE_PATIENCE_MS);
     while (loader->options.follows && !loader->cancel) {
-        scan(&self);
-        rest(&self);
+        watcher_scan(&self);
+        watcher_rest(&self);
     }
-    if (self.events >= 0)
-        close(self.events);
-    host_samples_destroy(self.samples);
-    map_free(&self.watched_folders);
-    map_free(&self.entry_by_path);
+    watcher_free(&self);
     return NULL;
 }
