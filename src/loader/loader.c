@@ -143,6 +143,16 @@ static void count_files(const struct loader *loader, struct load_progress *progr
     }
 }
 
+static bool is_reload_queued(const struct loader *loader)
+{
+    vector_each (entry, &loader->queue) {
+        enum entry_content content = (*entry)->content;
+        if (!(*entry)->pass && (content == CONTENT_READ || content == CONTENT_AWAITS_CLIP))
+            return true;
+    }
+    return false;
+}
+
 struct load_progress loader_progress(struct loader *loader)
 {
     char ignored[256];
@@ -152,6 +162,7 @@ struct load_progress loader_progress(struct loader *loader)
     struct load_progress progress = {.generation = loader->generation,
                                      .sample_count = loader->sample_count,
                                      .loading = !loader->has_loaded && is_reading(loader),
+                                     .reloading = is_reload_queued(loader),
                                      .busy = is_busy(loader),
                                      .stalled = loader->active.count && !loader->queue.count,
                                      .can_grow = loader->options.follows && loader->has_folder,

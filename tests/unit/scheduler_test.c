@@ -289,3 +289,25 @@ TEST(among_very_many_files_the_budget_is_not_enforced_after_each)
         assert_null(entry_of(loader, "run/c")->file.segments.items[0].detail);
     }
 }
+
+/* An export waits for as long as this says so, and every thread may have other work. */
+TEST(a_reload_counts_as_reloading_while_it_waits_for_a_thread)
+{
+    write_open_trace("t", 1);
+    struct loader *loader = stepped_loader("t", FOLLOWING);
+    scan_now(loader);
+    assert_false(loader_progress(loader).reloading);
+    all_tasks(loader);
+    append_text("t", numbered_events(1, 1));
+    scan_now(loader);
+    assert_false(loader_progress(loader).reloading);
+
+    struct entry *dropped = made_up_entry(loader, "dropped");
+    dropped->content = CONTENT_READ;
+    WITH_LOCK(loader, enqueue(loader, dropped));
+    assert_true(loader_progress(loader).reloading);
+    dropped->content = CONTENT_AWAITS_CLIP;
+    assert_true(loader_progress(loader).reloading);
+    WITH_LOCK(loader, remove_entry(loader, dropped));
+    assert_false(loader_progress(loader).reloading);
+}
