@@ -3,6 +3,7 @@
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <glob.h>
 #include <unistd.h>
 
 static const char GAVE_UP[] =
@@ -249,4 +250,26 @@ TEST(a_gzip_that_is_cut_in_its_header_warns_unless_it_may_still_grow)
     assert_string_equal(
         words_for(stepped_load("run", (struct loader_options){.follows = true}), "run/t.gz"),
         "skipped: the gzip data is cut off");
+}
+
+static size_t open_descriptors(void)
+{
+    glob_t found;
+    assert_int_equal(glob("/proc/self/fd/*", 0, NULL, &found), 0);
+    size_t count = found.gl_pathc;
+    globfree(&found);
+    return count;
+}
+
+TEST(no_archive_stranger_or_trace_stays_open_once_it_is_read)
+{
+    write_tar("run/a.tar", 1, "note");
+    write_bytes("run/note", "x", 1);
+    write_open_trace("run/growing", 1);
+    write_open_trace("run/old", 1);
+    set_file_time("run/old", MINUTE);
+    struct loader *loader = stepped_loader("run", (struct loader_options){.follows = true});
+    size_t before = open_descriptors();
+    catch_up(loader);
+    assert_int_equal(open_descriptors(), before);
 }

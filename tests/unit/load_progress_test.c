@@ -264,7 +264,8 @@ TEST(an_empty_run_is_explained_by_up_to_eight_files)
                                      "  profiler.export_chrome_trace(\"trace.json\")\n",
                                      formats_in_words());
     const char *start = "no profile was found in a, b␛", *eight = "";
-    struct run_file files[10] = {{atom_from("archive")}};
+    struct run_file *files = until_test_ends(allocate_zeroed(10, sizeof *files), free);
+    files[0].path = atom_from("archive");
     for (int i = 1; i < 10; i++)
         files[i] = (struct run_file){atom_printf("f%d", i), .reason = atom_from("empty")};
     for (int i = 1; i <= 8; i++)
@@ -297,13 +298,13 @@ TEST(of_copies_in_one_folder_the_event_file_with_most_records_is_kept)
         {"b/trace again", 0, 0, FILE_READ, 1, "read [noted]"},
     };
     struct warning noted = {.message = atom_from("noted")};
-    struct run_file files[COUNT_OF(rows)];
+    struct run_file *files = until_test_ends(allocate(COUNT_OF(rows), sizeof *files), free);
     for (size_t i = 0; i < COUNT_OF(rows); i++)
         files[i] = (struct run_file){
             atom_from(rows[i].path), .status = rows[i].status,
             .facts = {.log_identity = rows[i].identity, .log_records = rows[i].records},
             .segments.count = rows[i].segments, .warnings = {&noted, 1}};
-    skip_event_file_copies(&(struct run){.files = {files, COUNT_OF(files)}});
+    skip_event_file_copies(&(struct run){.files = {files, COUNT_OF(rows)}});
     for (size_t i = 0; i < COUNT_OF(rows); i++)
         assert_string_equal(file_in_words(&files[i]), rows[i].words);
 }

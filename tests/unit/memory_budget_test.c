@@ -238,3 +238,13 @@ TEST(a_held_window_outlasts_any_focus_until_it_is_let_go)
     assert_string_equal(needs_for(loader, NO_SPAN, NO_SPAN), "...");
     assert_string_equal(kept_by(loader), "sss");
 }
+
+TEST(a_summary_that_gives_way_to_a_stub_is_let_go)
+{
+    struct loader *loader = files_of(1, 1, 100);
+    struct sealed sealed = sealed_retain(entry_of(loader, "0")->file.segments.items[0]);
+    loader->options.follows = true;
+    assert_string_equal(kept_within(loader, 1), "-");
+    assert_int_equal(sealed.segment->references, 1);
+    sealed_release(sealed);
+}
