@@ -61,7 +61,7 @@ static void start_threads(struct loader *loader)
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
-struct loader *loader_start(const struct loader_options *options)
+struct loader *loader_create(const struct loader_options *options)
 {
     struct loader *loader = allocate_zeroed(1, sizeof *loader);
     loader->options = *options;
@@ -78,6 +78,12 @@ struct loader *loader_start(const struct loader_options *options)
     pthread_mutex_init(&loader->lock, NULL);
     pthread_cond_init(&loader->work_came, NULL);
     pthread_cond_init(&loader->went_idle, NULL);
+    return loader;
+}
+
+struct loader *loader_start(const struct loader_options *options)
+{
+    struct loader *loader = loader_create(options);
     tune_allocator();
     start_threads(loader);
     return loader;
@@ -137,6 +143,16 @@ static void count_files(const struct loader *loader, struct load_progress *progr
     }
 }
 
+static bool is_reload_queued(const struct loader *loader)
+{
+    vector_each (entry, &loader->queue) {
+        enum entry_content content = (*entry)->content;
+        if (!(*entry)->pass && (content == CONTENT_READ || content == CONTENT_AWAITS_CLIP))
+            return true;
+    }
+    return false;
+}
+
 struct load_progress loader_progress(struct loader *loader)
 {
     char ignored[256];
@@ -146,6 +162,7 @@ struct load_progress loader_progress(struct loader *loader)
     struct load_progress progress = {.generation = loader->generation,
                                      .sample_count = loader->sample_count,
                                      .loading = !loader->has_loaded && is_reading(loader),
+                                     .reloading = is_reload_queued(loader),
                                      .busy = is_busy(loader),
                                      .stalled = loader->active.count && !loader->queue.count,
                                      .can_grow = loader->options.follows && loader->has_folder,
