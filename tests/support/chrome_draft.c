@@ -20,6 +20,14 @@ struct buffer *padded_json(const char *text)
     return json;
 }
 
+const char *chrome_join(const char *const *events)
+{
+    struct buffer *all = padded_json("");
+    for (; *events; events++)
+        buffer_add(all, *events);
+    return all->data;
+}
+
 static void destroy_reader(void *reader)
 {
     chrome_format.destroy(reader);

@@ -16,6 +16,9 @@
 #define THREAD(process, thread, name) \
     METADATA("thread_name", IDS(process, thread), "'name':'" name "'")
 
+#define JOINED(...) chrome_join((const char *const[]){__VA_ARGS__, NULL})
+const char *chrome_join(const char *const *events);
+
 /* With double quotes, and padded as the scanners need. */
 struct buffer *padded_json(const char *text);
 /* Fed, but not finished. */

@@ -10,12 +10,13 @@ static const struct draft *draft_of(const char *events)
 
 TEST(slices_share_an_op_by_name_category_and_shape)
 {
-    const struct draft *draft = draft_of(
-        SLICE("c", "a", IDS(1, 2), "") SLICE("c", "a", IDS(1, 3), "") SLICE("d", "a", IDS(2, 3), "")
-            SLICE("c", "", IDS(1, 2), "") SLICE("c", "a", IDS(1, 2), "'Input Dims':[[1]]")
-                SLICE("c", "a", IDS(1, 2), "'Input type':['int']")
-                    EVENT("i", "'cat':'c','name':'a','ts':7," IDS(1, 2))
-                        EVENT("b", "'cat':'c','name':'a','ts':7," IDS(1, 2)));
+    const struct draft *draft =
+        draft_of(JOINED(SLICE("c", "a", IDS(1, 2), ""), SLICE("c", "a", IDS(1, 3), ""),
+                        SLICE("d", "a", IDS(2, 3), ""), SLICE("c", "", IDS(1, 2), ""),
+                        SLICE("c", "a", IDS(1, 2), "'Input Dims':[[1]]"),
+                        SLICE("c", "a", IDS(1, 2), "'Input type':['int']"),
+                        EVENT("i", "'cat':'c','name':'a','ts':7," IDS(1, 2)),
+                        EVENT("b", "'cat':'c','name':'a','ts':7," IDS(1, 2))));
     assert_string_equal(chrome_ops(draft), "a (c): host operator\n"
                                            "a (d): host operator\n"
                                            "(unnamed) (c): host operator\n"
@@ -175,8 +176,8 @@ TEST(a_flow_event_gives_one_point_with_its_stage)
 TEST(a_flow_lands_on_a_stream_but_not_on_the_notes_beside_one)
 {
     const struct draft *draft =
-        draft_of(SLICE("cuda_sync", "s", IDS(0, 8), "") SLICE("kernel", "k", IDS(0, 7), "")
-                     EVENT("f", "'ts':1," IDS(0, 7)) EVENT("f", "'ts':1," IDS(0, 8)));
+        draft_of(JOINED(SLICE("cuda_sync", "s", IDS(0, 8), ""), SLICE("kernel", "k", IDS(0, 7), ""),
+                        EVENT("f", "'ts':1," IDS(0, 7)), EVENT("f", "'ts':1," IDS(0, 8))));
     assert_int_equal(draft->flow_points.items[0].track, 1);
     assert_int_equal(draft->flow_points.items[1].track, 2);
     assert_int_equal(draft->tracks.items[2].kind, TRACK_THREAD);
@@ -185,12 +186,12 @@ TEST(a_flow_lands_on_a_stream_but_not_on_the_notes_beside_one)
 TEST(a_series_is_named_after_its_event_id_and_key)
 {
     const struct draft *draft =
-        draft_of(EVENT("C", "'name':'q','ts':1,'args':{'a':1,'q':2,'b':'x'}")
-                     EVENT("C", "'name':'q','ts':2,'args':{'a':null}")
-                         EVENT("C", "'name':'q','ts':3,'pid':4,'args':{'a':3}")
-                             EVENT("C", "'name':'q','ts':4,'id':7,'args':{'a':4,'value':5}")
-                                 EVENT("C", "'name':'r','ts':5,'args':{'':6,'a':7}")
-                                     EVENT("C", "'ts':6,'args':{'a':8,'value':9}"));
+        draft_of(JOINED(EVENT("C", "'name':'q','ts':1,'args':{'a':1,'q':2,'b':'x'}"),
+                        EVENT("C", "'name':'q','ts':2,'args':{'a':null}"),
+                        EVENT("C", "'name':'q','ts':3,'pid':4,'args':{'a':3}"),
+                        EVENT("C", "'name':'q','ts':4,'id':7,'args':{'a':4,'value':5}"),
+                        EVENT("C", "'name':'r','ts':5,'args':{'':6,'a':7}"),
+                        EVENT("C", "'ts':6,'args':{'a':8,'value':9}")));
     assert_string_equal(chrome_counters(draft), "q.a of 0: 1@1 nan@2\n"
                                                 "q of 0: 2@1\n"
                                                 "q.a of 4: 3@3\n"

@@ -14,12 +14,12 @@ static const char *tracks_of(const char *events)
 TEST(tracks_are_named_by_metadata_or_else_by_their_ids)
 {
     assert_string_equal(
-        tracks_of(PLAIN(IDS(1, 0)) PLAIN(IDS(1, 1)) PLAIN(IDS(2, 1)) PLAIN(IDS(2, -1))
-                      PLAIN("'pid':'p','tid':'t'") PLAIN("'pid':'','tid':''")
-                          METADATA("process_name", IDS(1, 1), "'name':'job  ','other':'x'")
-                              THREAD(1, 1, "worker 1 ") THREAD(2, 1, "  ") THREAD(2, 5, "unused")
-                                  METADATA("other_name", IDS(1, 0), "'name':'x'")
-                                      METADATA("thread_colour", IDS(1, 0), "'colour':'x'")),
+        tracks_of(JOINED(PLAIN(IDS(1, 0)), PLAIN(IDS(1, 1)), PLAIN(IDS(2, 1)), PLAIN(IDS(2, -1)),
+                         PLAIN("'pid':'p','tid':'t'"), PLAIN("'pid':'','tid':''"),
+                         METADATA("process_name", IDS(1, 1), "'name':'job  ','other':'x'"),
+                         THREAD(1, 1, "worker 1 "), THREAD(2, 1, "  "), THREAD(2, 5, "unused"),
+                         METADATA("other_name", IDS(1, 0), "'name':'x'"),
+                         METADATA("thread_colour", IDS(1, 0), "'colour':'x'"))),
         "thread 1/0: thread 0 in job\n"
         "thread 1/1: worker 1 in job\n"
         "thread 2/1: thread 1 in process 2\n"
@@ -31,12 +31,12 @@ TEST(tracks_are_named_by_metadata_or_else_by_their_ids)
 TEST(pytorchs_threads_are_named_by_what_they_run)
 {
     assert_string_equal(
-        tracks_of(HOST_OP("a", IDS(1, 1)) HOST_OP("ProfilerStep#1", IDS(1, 2))
-                      HOST_OP("autograd::engine::evaluate_function: A", IDS(1, 2))
-                          HOST_OP("autograd::engine::evaluate_function: A", IDS(1, 3))
-                              HOST_OP("torch::autograd::AccumulateGrad", IDS(1, 4))
-                                  HOST_OP("gloo:barrier", IDS(1, 5)) HOST_OP("a", IDS(1, 6))
-                                      THREAD(1, 1, "x") THREAD(1, 3, "x") THREAD(1, 6, "own")),
+        tracks_of(JOINED(HOST_OP("a", IDS(1, 1)), HOST_OP("ProfilerStep#1", IDS(1, 2)),
+                         HOST_OP("autograd::engine::evaluate_function: A", IDS(1, 2)),
+                         HOST_OP("autograd::engine::evaluate_function: A", IDS(1, 3)),
+                         HOST_OP("torch::autograd::AccumulateGrad", IDS(1, 4)),
+                         HOST_OP("gloo:barrier", IDS(1, 5)), HOST_OP("a", IDS(1, 6)),
+                         THREAD(1, 1, "x"), THREAD(1, 3, "x"), THREAD(1, 6, "own"))),
         "thread 1/1: main in process 1\n"
         "thread 1/2: main in process 1\n"
         "thread 1/3: backward in process 1\n"
@@ -93,9 +93,9 @@ TEST(tracks_go_by_sort_index_or_id_with_text_last_and_pytorchs_main_thread_first
 TEST(lightnings_steps_get_a_track_beside_each_thread)
 {
     const struct draft *draft =
-        &read_chrome_events(HOST_OP("[pl][module]a", IDS(1, 1)) HOST_OP("ProfilerStep#1", IDS(1, 1))
-                                HOST_OP("ProfilerStep#2", IDS(1, 2))
-                                    HOST_OP("ProfilerStep#3", IDS(1, 1)))
+        &read_chrome_events(
+             JOINED(HOST_OP("[pl][module]a", IDS(1, 1)), HOST_OP("ProfilerStep#1", IDS(1, 1)),
+                    HOST_OP("ProfilerStep#2", IDS(1, 2)), HOST_OP("ProfilerStep#3", IDS(1, 1))))
              ->draft;
     assert_string_equal(chrome_slices(draft), "[pl][module]a 10..15 thread 1/1\n"
                                               "ProfilerStep#1 10..15 steps 1/1\n"

@@ -2,10 +2,9 @@
 #include "../../src/formats/chrome/chrome.h"
 #include "../support/chrome_draft.h"
 
-#define NPU_PROCESSES                                                    \
-    PROCESS(1, "Ascend Hardware")                                        \
-    PROCESS(2, "CANN") PROCESS(3, "Overlap Analysis") PROCESS(4, "HCCL") \
-        PROCESS(5, "Communication") PROCESS(6, "Step Trace")
+#define NPU_PROCESSES                                                                         \
+    JOINED(PROCESS(1, "Ascend Hardware"), PROCESS(2, "CANN"), PROCESS(3, "Overlap Analysis"), \
+           PROCESS(4, "HCCL"), PROCESS(5, "Communication"), PROCESS(6, "Step Trace"))
 #define TASK(type) SLICE("", "a", IDS(1, 2), "'Task Type':'" type "'")
 
 TEST(an_ascend_event_is_told_by_its_process_and_task_type)
@@ -39,7 +38,7 @@ TEST(an_ascend_event_is_told_by_its_process_and_task_type)
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         const struct draft *draft =
-            &read_chrome_events(text_printf(NPU_PROCESSES "%s", cases[i].event))->draft;
+            &read_chrome_events(JOINED(NPU_PROCESSES, cases[i].event))->draft;
         assert_string_equal(chrome_op(draft->ops.items), cases[i].op);
         assert_int_equal(draft->tracks.count, 1);
         assert_int_equal(draft->tracks.items[0].kind, cases[i].track);
@@ -52,12 +51,12 @@ TEST(an_ascend_event_is_told_by_its_process_and_task_type)
 TEST(an_ascend_flow_makes_its_stream_and_a_label_numbers_the_npu)
 {
     const struct draft *draft =
-        &read_chrome_events(NPU_PROCESSES METADATA("process_labels", IDS(2, 0), "'labels':'NPU 3'")
-                                METADATA("process_labels", IDS(3, 0), "'labels':'NPU x'")
-                                    METADATA("process_labels", IDS(4, 0), "'labels':'CPU 1'")
-                                        EVENT("f", "'ts':1," IDS(1, 7))
-                                            EVENT("f", "'ts':1," IDS(2, 8))
-                                                EVENT("s", "'ts':1," IDS(1, 9)) TASK("AI_CORE"))
+        &read_chrome_events(JOINED(NPU_PROCESSES,
+                                   METADATA("process_labels", IDS(2, 0), "'labels':'NPU 3'"),
+                                   METADATA("process_labels", IDS(3, 0), "'labels':'NPU x'"),
+                                   METADATA("process_labels", IDS(4, 0), "'labels':'CPU 1'"),
+                                   EVENT("f", "'ts':1," IDS(1, 7)), EVENT("f", "'ts':1," IDS(2, 8)),
+                                   EVENT("s", "'ts':1," IDS(1, 9)), TASK("AI_CORE")))
              ->draft;
     assert_string_equal(chrome_tracks(draft),
                         "stream 1/7: stream 7 in Ascend Hardware device=NPU 3 +overlaps\n"
@@ -71,10 +70,11 @@ TEST(an_ascend_flow_makes_its_stream_and_a_label_numbers_the_npu)
 TEST(horovods_activities_wait_prepare_or_transfer)
 {
     const struct draft *draft =
-        &read_chrome_events(BEGIN("NEGOTIATE_ALLREDUCE") BEGIN("WAIT_FOR_DATA") BEGIN("QUEUE")
-                                BEGIN("MEMCPY_IN") BEGIN("INIT") BEGIN("NCCL_ALLREDUCE")
-                                    BEGIN("ALLGATHER") BEGIN("BROADCAST") BEGIN("MPI_BCAST")
-                                        BEGIN("ALLTOALL") BEGIN("REDUCESCATTER") BEGIN("ADASUM"))
+        &read_chrome_events(JOINED(BEGIN("NEGOTIATE_ALLREDUCE"), BEGIN("WAIT_FOR_DATA"),
+                                   BEGIN("QUEUE"), BEGIN("MEMCPY_IN"), BEGIN("INIT"),
+                                   BEGIN("NCCL_ALLREDUCE"), BEGIN("ALLGATHER"), BEGIN("BROADCAST"),
+                                   BEGIN("MPI_BCAST"), BEGIN("ALLTOALL"), BEGIN("REDUCESCATTER"),
+                                   BEGIN("ADASUM")))
              ->draft;
     assert_string_equal(
         chrome_ops(draft),
@@ -95,11 +95,11 @@ TEST(horovods_activities_wait_prepare_or_transfer)
 TEST(horovods_ticks_are_arrivals_on_the_track_of_their_tensor)
 {
     const struct draft *draft =
-        &read_chrome_events(
-             PROCESS(1, "grad") EVENT("i", "'name':'CYCLE_START','ts':1")
-                 SLICE("", "0", IDS(1, 5), "") EVENT("i", "'name':'2147483647','ts':2,'pid':2")
-                     SLICE("", "2147483648", IDS(1, 5), "") SLICE("", "-1", IDS(1, 5), "")
-                         SLICE("", "x", IDS(1, 5), ""))
+        &read_chrome_events(JOINED(PROCESS(1, "grad"), EVENT("i", "'name':'CYCLE_START','ts':1"),
+                                   SLICE("", "0", IDS(1, 5), ""),
+                                   EVENT("i", "'name':'2147483647','ts':2,'pid':2"),
+                                   SLICE("", "2147483648", IDS(1, 5), ""),
+                                   SLICE("", "-1", IDS(1, 5), ""), SLICE("", "x", IDS(1, 5), "")))
              ->draft;
     assert_string_equal(
         chrome_ops(draft),
@@ -118,12 +118,12 @@ TEST(horovods_ticks_are_arrivals_on_the_track_of_their_tensor)
 TEST(onnx_runtime_numbers_its_runs_and_puts_kernels_on_their_stream)
 {
     const struct draft *draft =
-        &read_chrome_events(SLICE("Session", "model_loading", IDS(1, 2), "")
-                                SLICE("Session", "model_run", IDS(1, 2), "")
-                                    SLICE("Session", "model_run", IDS(1, 2), "")
-                                        SLICE("Node", "model_run", IDS(1, 2), "'stream':'4'")
-                                            SLICE("Node", "model_run#5", IDS(1, 2), "")
-                                                SLICE("Kernel", "gemm", IDS(1, 2), "'stream':'13'"))
+        &read_chrome_events(JOINED(SLICE("Session", "model_loading", IDS(1, 2), ""),
+                                   SLICE("Session", "model_run", IDS(1, 2), ""),
+                                   SLICE("Session", "model_run", IDS(1, 2), ""),
+                                   SLICE("Node", "model_run", IDS(1, 2), "'stream':'4'"),
+                                   SLICE("Node", "model_run#5", IDS(1, 2), ""),
+                                   SLICE("Kernel", "gemm", IDS(1, 2), "'stream':'13'")))
              ->draft;
     assert_string_equal(
         chrome_ops(draft),
@@ -182,8 +182,8 @@ TEST(a_sagemaker_anchor_file_gives_the_start_of_its_folder)
 
 static const struct draft *sagemaker_draft(const char *process, const char *name, const char *args)
 {
-    return &read_chrome_events(text_printf(SAGEMAKER_FROM(1) PROCESS(1, "%s")
-                                               SLICE("", "%s", IDS(1, 2), "%s"),
+    return &read_chrome_events(text_printf(JOINED(SAGEMAKER_FROM(1), PROCESS(1, "%s"),
+                                                  SLICE("", "%s", IDS(1, 2), "%s")),
                                            process, name, args))
                 ->draft;
 }
@@ -217,8 +217,8 @@ TEST(only_sagemakers_step_markers_differ_by_their_step)
 {
     const char *events = SAGEMAKER_FROM(1);
     for (int step = -1; step < 3; step++)
-        events = text_printf("%s" SLICE("", "a", IDS(1, 2), "'step_num':%d")
-                                 SLICE("", "Step:ModeKeys.TRAIN", IDS(1, 2), "'step_num':%d"),
+        events = text_printf(JOINED("%s", SLICE("", "a", IDS(1, 2), "'step_num':%d"),
+                                    SLICE("", "Step:ModeKeys.TRAIN", IDS(1, 2), "'step_num':%d")),
                              events, step, step);
     events = text_printf("%s" SLICE("", "Step:ModeKeys.TRAIN", IDS(1, 2), ""), events);
     assert_int_equal(read_chrome_events(events)->draft.ops.count, 1 + 4 + 1);
@@ -251,11 +251,11 @@ TEST(a_sagemaker_track_is_a_thread_a_device_or_a_category)
 
 TEST(a_recordings_series_lapse_at_its_end_or_soon_after_their_last_reading)
 {
-    const struct reader *reader = read_chrome_events(
+    const struct reader *reader = read_chrome_events(JOINED(
         METADATA("proftop_recording", IDS(0, 0),
-                 "'version':1,'host':'h','rank':2,'interval_ns':4000,'core_interval_ns':8000")
-            SAMPLE("cpu.util", 1) SAMPLE("cpu.3.util", 1) SAMPLE("job.rss", 18)
-                SAMPLE("cgroup.mem", 18) EVENT("i", "'name':'end','ts':20"));
+                 "'version':1,'host':'h','rank':2,'interval_ns':4000,'core_interval_ns':8000"),
+        SAMPLE("cpu.util", 1), SAMPLE("cpu.3.util", 1), SAMPLE("job.rss", 18),
+        SAMPLE("cgroup.mem", 18), EVENT("i", "'name':'end','ts':20")));
     assert_string_equal(chrome_counters(&reader->draft),
                         "cpu.util of 0 unit=% host=h interval_ns=4000 +periodic: 1@1 nan@6\n"
                         "cpu.3.util of 0 unit=% host=h interval_ns=8000 +periodic: 1@1 nan@11\n"
@@ -274,4 +274,15 @@ TEST(a_recording_from_a_later_version_is_read_with_a_warning)
                         "a later proftop recorded it, so some of it may be misread (at byte 1)\n");
     assert_string_equal(chrome_counters(&reader->draft), "a of 0 +periodic: 1@1\n");
     assert_int_equal(reader->facts.rank, NO_RANK);
+}
+
+TEST(a_recordings_end_reaches_series_whose_readings_were_already_taken)
+{
+    struct reader *reader =
+        start_chrome("t", JOINED(METADATA("proftop_recording", IDS(0, 0), ""), SAMPLE("a", 1)));
+    struct draft taken;
+    draft_take_series(&reader->draft, &taken);
+    draft_free(&taken);
+    chrome_format.feed(reader, padded_json(EVENT("i", "'ts':20")), NULL);
+    assert_string_equal(chrome_counters(&reader->draft), "a of 0 +periodic: nan@20\n");
 }

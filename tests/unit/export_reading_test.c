@@ -9,8 +9,8 @@
 
 static const struct draft *declared(int version, const char *args)
 {
-    return &read_chrome_events(text_printf(SAYS("export", "'version':%d") SAYS("op", "%s")
-                                               SLICE("op0", "a", IDS(1, 35), ""),
+    return &read_chrome_events(text_printf(JOINED(SAYS("export", "'version':%d"), SAYS("op", "%s"),
+                                                  SLICE("op0", "a", IDS(1, 35), "")),
                                            version, args))
                 ->draft;
 }
@@ -69,10 +69,10 @@ TEST(an_exported_track_is_on_the_device_that_its_process_names)
                         "notes 1/2: thread 35 in process 1 +overlaps\n");
     assert_string_equal(chrome_tracks(declared(2, "'track':'notes','on_device':1")),
                         "notes 1/2: stream 35 in process 1 device=process 1 +overlaps\n");
-    const struct reader *reader = read_chrome_events(
-        EXPORT(2) DEVICE_OP METADATA("process_name", IDS(1, 0), "'name':'p','device':'TPU'")
-            METADATA("thread_name", IDS(1, 16), "'name':'t','device':'other'")
-                SLICE("op0", "a", IDS(1, 16), ""));
+    const struct reader *reader = read_chrome_events(JOINED(
+        EXPORT(2), DEVICE_OP, METADATA("process_name", IDS(1, 0), "'name':'p','device':'TPU'"),
+        METADATA("thread_name", IDS(1, 16), "'name':'t','device':'other'"),
+        SLICE("op0", "a", IDS(1, 16), "")));
     assert_string_equal(chrome_tracks(&reader->draft), "stream 1/1: t in p device=TPU +overlaps\n");
 }
 
@@ -81,8 +81,9 @@ TEST(an_exported_slice_names_its_op_by_its_last_category)
     struct buffer *events = padded_json(EXPORT(2));
     for (int op = 0; op <= 10; op++)
         buffer_printf(events, SAYS("op", NAMED ",'step':%d"), 100 + op);
-    buffer_add(events, SLICE("op1,x,op10", "a", IDS(1, 1), "") SLICE("op2", "a", IDS(1, 1), "")
-                           SLICE("op11", "a", IDS(1, 1), "") SLICE("no3", "a", IDS(1, 1), ""));
+    buffer_add(events,
+               JOINED(SLICE("op1,x,op10", "a", IDS(1, 1), ""), SLICE("op2", "a", IDS(1, 1), ""),
+                      SLICE("op11", "a", IDS(1, 1), ""), SLICE("no3", "a", IDS(1, 1), "")));
     assert_string_equal(chrome_ops(&read_chrome_events(events->data)->draft),
                         "a (): device operator step=110\n"
                         "a (): device operator step=102\n"
@@ -100,11 +101,11 @@ TEST(exported_amounts_are_bytes_on_a_device_and_time_on_the_host)
         const struct draft *draft =
             &read_chrome_events(
                  text_printf(
-                     "%s" SLICE("op0", "a", IDS(1, 1), AMOUNTS)
-                         SLICE("op1", "b", IDS(1, 1), AMOUNTS ",'proftop_early':1")
-                             SLICE("op1", "b", IDS(1, 1),
-                                   "'proftop_bytes':0,'proftop_early':0,'bytes':7,'correlation':1,"
-                                   "'Input Dims':[[1]],'Input type':['int']"),
+                     JOINED("%s", SLICE("op0", "a", IDS(1, 1), AMOUNTS),
+                            SLICE("op1", "b", IDS(1, 1), AMOUNTS ",'proftop_early':1"),
+                            SLICE("op1", "b", IDS(1, 1),
+                                  "'proftop_bytes':0,'proftop_early':0,'bytes':7,'correlation':1,"
+                                  "'Input Dims':[[1]],'Input type':['int']")),
                      heads[old]))
                  ->draft;
         assert_true(draft->device_times.count == 1 && draft->device_times.items[0].slice == 0);
@@ -122,14 +123,15 @@ TEST(each_take_of_an_export_is_a_draft_of_its_own)
 {
     const struct reader *reader = read_chrome(
         "rank3.json",
-        "[" EXPORT(2) HOST_OP SAYS(
-            "take", "'worker':'w','rank':2,'from_ns':1700000000000000001,"
+        JOINED("[", EXPORT(2), HOST_OP,
+               SAYS("take",
+                    "'worker':'w','rank':2,'from_ns':1700000000000000001,"
                     "'to_ns':1700000000000000003,'world_size':8,'shares_worker':1,"
-                    "'device_model':'A','device_memory':10,'peak_flops':20,'peak_bandwidth':30")
-            SLICE("op0", "a", IDS(1, 0), "")
-                SAYS("take", "'rank':-7,'from_ns':5,'to_ns':5,'world_size':4,'device_model':'B',"
-                             "'device_memory':1,'peak_flops':2,'peak_bandwidth':3")
-                    SLICE("op0", "b", IDS(1, 0), ""));
+                    "'device_model':'A','device_memory':10,'peak_flops':20,'peak_bandwidth':30"),
+               SLICE("op0", "a", IDS(1, 0), ""),
+               SAYS("take", "'rank':-7,'from_ns':5,'to_ns':5,'world_size':4,'device_model':'B',"
+                            "'device_memory':1,'peak_flops':2,'peak_bandwidth':3"),
+               SLICE("op0", "b", IDS(1, 0), "")));
     assert_int_equal(reader->closed.count, 1);
     const struct draft *first = reader->closed.items, *second = &reader->draft;
     struct span kept = {1700000000000000001, 1700000000000000003};
@@ -170,8 +172,8 @@ TEST(an_export_warns_if_it_is_newer_or_mixes_ranks)
 TEST(an_exported_metric_describes_the_series_that_follows)
 {
     const struct reader *reader = read_chrome_events(
-        EXPORT(2) SAYS("metric", "'unit':'%','host':'h','interval_ns':1,'limit':100")
-            READING("cpu.util") SAYS("metric", "'unit':'B'") READING("alloc.cpu"));
+        JOINED(EXPORT(2), SAYS("metric", "'unit':'%','host':'h','interval_ns':1,'limit':100"),
+               READING("cpu.util"), SAYS("metric", "'unit':'B'"), READING("alloc.cpu")));
     assert_string_equal(chrome_counters(&reader->draft),
                         "cpu.util of 0 unit=% host=h interval_ns=1 limit=100 +periodic: 2@1\n"
                         "alloc.cpu of 9 unit=B +pool: 2@1\n");
@@ -182,11 +184,11 @@ TEST(an_exported_flow_has_the_kind_of_its_name_and_may_land_on_notes)
     static const char *const names[] = {"launch", "wait", "gradient", "flow", "newer"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         const struct draft *draft =
-            &read_chrome_events(text_printf(EXPORT(2) SAYS("op", "'track':'notes'")
-                                                DEVICE_OP SLICE("op0", "a", IDS(1, 1), "")
-                                                    SLICE("op1", "a", IDS(1, 2), "")
-                                                        EVENT("s", "'name':'%s','ts':1," IDS(1, 1))
-                                                            EVENT("f", "'ts':1," IDS(1, 2)),
+            &read_chrome_events(text_printf(JOINED(EXPORT(2), SAYS("op", "'track':'notes'"),
+                                                   DEVICE_OP, SLICE("op0", "a", IDS(1, 1), ""),
+                                                   SLICE("op1", "a", IDS(1, 2), ""),
+                                                   EVENT("s", "'name':'%s','ts':1," IDS(1, 1)),
+                                                   EVENT("f", "'ts':1," IDS(1, 2))),
                                             names[i]))
                  ->draft;
         assert_int_equal(draft->flow_points.items[0].kind, MIN(i, (size_t)LINK_FLOW));

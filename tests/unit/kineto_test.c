@@ -220,14 +220,15 @@ TEST(correlation_ids_sizes_and_waits_go_to_the_list_of_their_side)
 {
     const struct draft *draft =
         &read_chrome_events(
-             SLICE("python_function", "f", IDS(1, 1), "'correlation':1")
-                 SLICE("cuda_runtime", "c", IDS(1, 1), "'correlation':2,'bytes':8") SLICE(
-                     "gpu_memcpy", "m", IDS(0, 7), "'correlation':2,'bytes':1")
-                     SLICE("gpu_memcpy", "m", IDS(0, 7), "'bytes':0") SLICE(
-                         "cuda_sync", "w", IDS(0, 7), "'correlation':4,'wait_on_stream':9," RECORD)
-                         SLICE("cuda_sync", "w", IDS(0, 7), "'wait_on_stream':9," RECORD) SLICE(
-                             "cuda_sync", "w", IDS(0, 7), "'correlation':5,'wait_on_stream':9")
-                             SLICE("cuda_sync", "w", IDS(0, 7), "'correlation':6," RECORD))
+             JOINED(
+                 SLICE("python_function", "f", IDS(1, 1), "'correlation':1"),
+                 SLICE("cuda_runtime", "c", IDS(1, 1), "'correlation':2,'bytes':8"),
+                 SLICE("gpu_memcpy", "m", IDS(0, 7), "'correlation':2,'bytes':1"),
+                 SLICE("gpu_memcpy", "m", IDS(0, 7), "'bytes':0"),
+                 SLICE("cuda_sync", "w", IDS(0, 7), "'correlation':4,'wait_on_stream':9," RECORD),
+                 SLICE("cuda_sync", "w", IDS(0, 7), "'wait_on_stream':9," RECORD),
+                 SLICE("cuda_sync", "w", IDS(0, 7), "'correlation':5,'wait_on_stream':9"),
+                 SLICE("cuda_sync", "w", IDS(0, 7), "'correlation':6," RECORD)))
              ->draft;
     assert_int_equal(draft->launches.count, 1);
     assert_true(draft->launches.items[0].id == 2 && draft->launches.items[0].slice == 1);
@@ -243,14 +244,14 @@ TEST(correlation_ids_sizes_and_waits_go_to_the_list_of_their_side)
 TEST(pytorchs_bookkeeping_is_not_drawn)
 {
     const struct draft *draft =
-        &read_chrome_events(
-             SLICE("Trace", "PyTorch Profiler (0)", IDS(1, 1),
-                   "") EVENT("X", "'cat':'trace','name':'A Profiler','ts':20,'dur':1")
-                 EVENT("i", "'name':'Iteration Start: PyTorch Profiler','ts':1")
-                     EVENT("i", "'name':'Record Window End','ts':1")
-                         EVENT("s", "'cat':'ac2g','ts':1") EVENT("f", "'cat':'async_gpu','ts':1")
-                             EVENT("s", "'cat':'async_cpu_to_gpu','ts':1")
-                                 EVENT("s", "'cat':'async','name':'launch','ts':1"))
+        &read_chrome_events(JOINED(SLICE("Trace", "PyTorch Profiler (0)", IDS(1, 1), ""),
+                                   EVENT("X", "'cat':'trace','name':'A Profiler','ts':20,'dur':1"),
+                                   EVENT("i", "'name':'Iteration Start: PyTorch Profiler','ts':1"),
+                                   EVENT("i", "'name':'Record Window End','ts':1"),
+                                   EVENT("s", "'cat':'ac2g','ts':1"),
+                                   EVENT("f", "'cat':'async_gpu','ts':1"),
+                                   EVENT("s", "'cat':'async_cpu_to_gpu','ts':1"),
+                                   EVENT("s", "'cat':'async','name':'launch','ts':1")))
              ->draft;
     assert_true(span_equals(draft->recording, (struct span){10 * US, 21 * US}));
     assert_int_equal(draft->count + draft->tracks.count + draft->flow_points.count, 0);
@@ -264,12 +265,12 @@ TEST(memory_events_give_a_series_for_each_pool)
 {
     const struct draft *draft =
         &read_chrome_events(
-             MEMORY(0, -1, "'Total Allocated':1,'Bytes':50") MEMORY(1, 0, "'Total Allocated':2")
-                 MEMORY(1, 1, "'Total Allocated':3") MEMORY(6, 0, "'Total Allocated':4")
-                     MEMORY(12, 1, "'Total Allocated':5") MEMORY(1, 0, "'Total Allocated':6")
-                         MEMORY(1, 0, "'Bytes':-7") MEMORY(1, 0, "'other':1")
-                             MEMORY(1000000, 0, "'Bytes':1") MEMORY(1, -1000000, "'Bytes':1")
-                                 MEMORY(1, null, "'Bytes':1"))
+             JOINED(MEMORY(0, -1, "'Total Allocated':1,'Bytes':50"),
+                    MEMORY(1, 0, "'Total Allocated':2"), MEMORY(1, 1, "'Total Allocated':3"),
+                    MEMORY(6, 0, "'Total Allocated':4"), MEMORY(12, 1, "'Total Allocated':5"),
+                    MEMORY(1, 0, "'Total Allocated':6"), MEMORY(1, 0, "'Bytes':-7"),
+                    MEMORY(1, 0, "'other':1"), MEMORY(1000000, 0, "'Bytes':1"),
+                    MEMORY(1, -1000000, "'Bytes':1"), MEMORY(1, null, "'Bytes':1")))
              ->draft;
     assert_string_equal(chrome_counters(draft),
                         "alloc.cpu of 9 unit=B +pool: 1@2\n"

@@ -48,8 +48,9 @@ TEST(a_process_gives_its_rank_in_its_name_or_metadata)
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         assert_string_equal(
-            shares_of(text_printf(PROCESS(1, "rank 9") HOST_OP("a", 1) HOST_OP("b", 2) "%s",
-                                  cases[i].metadata)),
+            shares_of(
+                text_printf(JOINED(PROCESS(1, "rank 9"), HOST_OP("a", 1), HOST_OP("b", 2), "%s"),
+                            cases[i].metadata)),
             cases[i].rank == NO_RANK ? "" : text_printf("9 : a;%d : b;", cases[i].rank));
 }
 
@@ -74,49 +75,52 @@ TEST(a_tag_on_a_process_id_names_its_worker)
 
 TEST(without_names_each_process_that_runs_steps_is_a_worker)
 {
-    assert_string_equal(shares_of(HOST_OP("ProfilerStep#1", 1) HOST_OP("a", 3)
-                                      SLICE("cpu_op", "ProfilerStep#2", "'pid':'p'", "")),
+    assert_string_equal(shares_of(JOINED(HOST_OP("ProfilerStep#1", 1), HOST_OP("a", 3),
+                                         SLICE("cpu_op", "ProfilerStep#2", "'pid':'p'", ""))),
                         "-1 process 1: ProfilerStep#1;-1 p: a ProfilerStep#2;");
-    assert_string_equal(
-        shares_of(HOST_OP("ProfilerStep#1", 1) HOST_OP("ProfilerStep#2", 1) HOST_OP("a", 2)), "");
-    assert_string_equal(
-        shares_of(PROCESS(1, "rank 0") HOST_OP("ProfilerStep#1", 1) HOST_OP("ProfilerStep#1", 2)),
-        "");
+    assert_string_equal(shares_of(JOINED(HOST_OP("ProfilerStep#1", 1), HOST_OP("ProfilerStep#2", 1),
+                                         HOST_OP("a", 2))),
+                        "");
+    assert_string_equal(shares_of(JOINED(PROCESS(1, "rank 0"), HOST_OP("ProfilerStep#1", 1),
+                                         HOST_OP("ProfilerStep#1", 2))),
+                        "");
 }
 
 TEST(only_pytorchs_traces_are_split_by_rank)
 {
     assert_string_equal(
-        shares_of(TWO_RANKS SLICE("", "a", IDS(1, 1), "") SLICE("", "b", IDS(2, 1), "")), "");
+        shares_of(JOINED(TWO_RANKS, SLICE("", "a", IDS(1, 1), ""), SLICE("", "b", IDS(2, 1), ""))),
+        "");
 }
 
 TEST(a_series_goes_to_its_rank_or_else_to_the_first)
 {
-    assert_string_equal(
-        shares_of(TWO_RANKS HOST_OP("a", 1) READING("x", 2) READING("y", 3) READING("z", 1)),
-        "0 : a y z;1 : x;");
+    assert_string_equal(shares_of(JOINED(TWO_RANKS, HOST_OP("a", 1), READING("x", 2),
+                                         READING("y", 3), READING("z", 1))),
+                        "0 : a y z;1 : x;");
 }
 
 TEST(device_work_goes_to_the_rank_of_the_nearest_call_with_its_id)
 {
-    assert_string_equal(shares_of(TWO_RANKS CALL("a9", 1, 9) CALL("a5", 1, 5) WORK("k", 7, 5)
-                                      WORK("l", 7, 8) WORK("m", 7, 9) CALL("b8", 2, 8)
-                                          CALL("b5", 2, 5) WORK("n", 7, 5)),
+    assert_string_equal(shares_of(JOINED(TWO_RANKS, CALL("a9", 1, 9), CALL("a5", 1, 5),
+                                         WORK("k", 7, 5), WORK("l", 7, 8), WORK("m", 7, 9),
+                                         CALL("b8", 2, 8), CALL("b5", 2, 5), WORK("n", 7, 5))),
                         "0 : a9 a5 k m;1 : l b8 b5 n;");
-    assert_string_equal(shares_of(TWO_RANKS CALL("a", 1, 5) WORK("tie", 7, 5) CALL("b", 2, 5)),
-                        "0 : a tie;1 : b;");
     assert_string_equal(
-        shares_of(TWO_RANKS PROCESS(0, "rank 1") CALL("a", 1, 5) WORK("named", 7, 5)),
+        shares_of(JOINED(TWO_RANKS, CALL("a", 1, 5), WORK("tie", 7, 5), CALL("b", 2, 5))),
+        "0 : a tie;1 : b;");
+    assert_string_equal(
+        shares_of(JOINED(TWO_RANKS, PROCESS(0, "rank 1"), CALL("a", 1, 5), WORK("named", 7, 5))),
         "0 : a;1 : named;");
 }
 
 TEST(device_work_with_no_call_goes_with_its_neighbours)
 {
-    assert_string_equal(shares_of(TWO_RANKS CALL("a", 1, 1) CALL("b", 2, 2) STRAY("before_k", 7)
-                                      WORK("k", 7, 1) STRAY("before_l", 7) STRAY("alone", 8)
-                                          WORK("l", 7, 2) WORK("after_l", 7, 3) HOST_OP("c", 1)
-                                              STRAY("last", 9)),
-                        "0 : a before_k k c last;1 : b before_l alone l after_l;");
+    assert_string_equal(
+        shares_of(JOINED(TWO_RANKS, CALL("a", 1, 1), CALL("b", 2, 2), STRAY("before_k", 7),
+                         WORK("k", 7, 1), STRAY("before_l", 7), STRAY("alone", 8), WORK("l", 7, 2),
+                         WORK("after_l", 7, 3), HOST_OP("c", 1), STRAY("last", 9))),
+        "0 : a before_k k c last;1 : b before_l alone l after_l;");
 }
 
 TEST(a_file_of_over_4096_ranks_is_read_as_one)

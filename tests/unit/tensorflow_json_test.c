@@ -5,10 +5,10 @@
 TEST(a_timelines_op_type_is_one_op_on_the_host_and_another_on_a_device)
 {
     const struct reader *reader = read_chrome_events(
-        PROCESS(1, "/cpu:0 Compute") PROCESS(2, "/gpu:1/stream:7 Compute")
-            PROCESS(3, "/gpu:1/stream:all Compute") SLICE("Op", "MatMul", IDS(1, 0), "")
-                SLICE("Op", "MatMul", IDS(2, 0), "") SLICE("Op", "MatMul", IDS(3, 0), "")
-                    EVENT("i", "'cat':'Op','name':'tick','ts':1," IDS(2, 0)));
+        JOINED(PROCESS(1, "/cpu:0 Compute"), PROCESS(2, "/gpu:1/stream:7 Compute"),
+               PROCESS(3, "/gpu:1/stream:all Compute"), SLICE("Op", "MatMul", IDS(1, 0), ""),
+               SLICE("Op", "MatMul", IDS(2, 0), ""), SLICE("Op", "MatMul", IDS(3, 0), ""),
+               EVENT("i", "'cat':'Op','name':'tick','ts':1," IDS(2, 0))));
     assert_int_equal(reader->facts.replica, STEP_STATS_REPLICA);
     assert_string_equal(chrome_ops(&reader->draft), "MatMul (Op): host operator\n"
                                                     "MatMul (Device op): device compute\n"
@@ -22,21 +22,21 @@ TEST(a_timelines_op_type_is_one_op_on_the_host_and_another_on_a_device)
         "instants 2/0: stream 7 in /gpu:1/stream:7 Compute device=GPU 1 +overlaps\n");
 }
 
-#define PLANES                                                                            \
-    PROCESS(1, "/host:CPU")                                                               \
-    PROCESS(2, "/device:GPU:0") PROCESS(3, "/device:TPU:1") THREAD(1, 5, "python")        \
-        THREAD(2, 5, "Stream #14(Compute)") THREAD(3, 5, "XLA Ops") THREAD(3, 6, "Steps") \
-            THREAD(3, 7, "XLA Modules")
+#define PLANES                                                                                   \
+    JOINED(PROCESS(1, "/host:CPU"), PROCESS(2, "/device:GPU:0"), PROCESS(3, "/device:TPU:1"),    \
+           THREAD(1, 5, "python"), THREAD(2, 5, "Stream #14(Compute)"), THREAD(3, 5, "XLA Ops"), \
+           THREAD(3, 6, "Steps"), THREAD(3, 7, "XLA Modules"))
 
 TEST(an_xprof_line_decides_what_its_events_are)
 {
     const struct reader *reader = read_chrome(
         "node.trace.json",
-        "[" PLANES SLICE("", "12", IDS(1, 5), "") SLICE("", "12", IDS(2, 5), "")
-            SLICE("", "12", IDS(3, 5), "'hlo_category':'loop fusion','step_num':3")
-                SLICE("", "12", IDS(3, 6), "") SLICE("", "12", IDS(3, 7), "") SLICE(
-                    "", "12", IDS(1, 5), "") SLICE("", "ThreadpoolListener::Record", IDS(1, 5), "")
-                    EVENT("i", "'cat':'c','name':'ThreadpoolListener::A','ts':1," IDS(1, 5)));
+        JOINED("[", PLANES, SLICE("", "12", IDS(1, 5), ""), SLICE("", "12", IDS(2, 5), ""),
+               SLICE("", "12", IDS(3, 5), "'hlo_category':'loop fusion','step_num':3"),
+               SLICE("", "12", IDS(3, 6), ""), SLICE("", "12", IDS(3, 7), ""),
+               SLICE("", "12", IDS(1, 5), ""),
+               SLICE("", "ThreadpoolListener::Record", IDS(1, 5), ""),
+               EVENT("i", "'cat':'c','name':'ThreadpoolListener::A','ts':1," IDS(1, 5))));
     assert_string_equal(chrome_ops(&reader->draft),
                         "12 (): host operator\n"
                         "12 (kernel): device compute\n"
@@ -59,13 +59,15 @@ TEST(an_xprof_line_decides_what_its_events_are)
 
 TEST(an_xprof_host_events_args_make_it_a_step_or_a_launch)
 {
-    assert_string_equal(chrome_last_op(PLANES SLICE("", "train", IDS(1, 5), "'step_num':3")
-                                           SLICE("", "train", IDS(1, 5), "'step_num':4")),
+    assert_string_equal(chrome_last_op(JOINED(PLANES, SLICE("", "train", IDS(1, 5), "'step_num':3"),
+                                              SLICE("", "train", IDS(1, 5), "'step_num':4"))),
                         "host step +owns_all_launches label=step 4 row_label=train step=4");
-    assert_string_equal(chrome_last_op(PLANES SLICE("", "k", IDS(1, 5), "'correlation_id':3")),
-                        "host runtime call");
-    assert_string_equal(chrome_last_op(PLANES SLICE("", "k", IDS(2, 5), "'correlation_id':3")),
-                        "device compute");
+    assert_string_equal(
+        chrome_last_op(JOINED(PLANES, SLICE("", "k", IDS(1, 5), "'correlation_id':3"))),
+        "host runtime call");
+    assert_string_equal(
+        chrome_last_op(JOINED(PLANES, SLICE("", "k", IDS(2, 5), "'correlation_id':3"))),
+        "device compute");
 }
 
 TEST(a_tensorflow_op_on_the_host_is_named_by_its_type)
@@ -79,10 +81,11 @@ TEST(a_tensorflow_op_on_the_host_is_named_by_its_type)
                                            {"A::B", "A::B"},
                                            {"Plain", "Plain"}};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
-        const struct op *ops = read_chrome_events(text_printf(PLANES SLICE("", "%s", IDS(1, 5), "")
-                                                                  SLICE("", "%s", IDS(3, 5), ""),
-                                                              names[i][0], names[i][0]))
-                                   ->draft.ops.items;
+        const struct op *ops =
+            read_chrome_events(text_printf(JOINED(PLANES, SLICE("", "%s", IDS(1, 5), ""),
+                                                  SLICE("", "%s", IDS(3, 5), "")),
+                                           names[i][0], names[i][0]))
+                ->draft.ops.items;
         assert_string_equal(atom_text(ops[0].name), names[i][1]);
         assert_string_equal(atom_text(ops[1].name), names[i][0]);
     }
@@ -94,7 +97,7 @@ TEST(an_xprof_trace_with_about_the_exporters_limit_of_events_is_partial)
     static const int distances[] = {-10, -9, 0, 9, 10};
     for (size_t i = 0; i < COUNT_OF(limits); i++) {
         for (size_t j = 0; j < COUNT_OF(distances); j++) {
-            struct reader *reader = start_chrome("t", "[" PLANES);
+            struct reader *reader = start_chrome("t", PLANES);
             ((struct chrome_reader *)reader)->timed_events = limits[i] + distances[j];
             chrome_format.finish(reader);
             assert_string_equal(atom_text(reader->loss),
