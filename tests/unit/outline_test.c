@@ -67,7 +67,7 @@ TEST(an_outline_has_only_launches_whose_work_was_seen_and_gives_instants_a_lengt
     add_correlated(&draft, &draft.launched, 3, (struct span){50, 55});
     launch_lags_note(&lags, &draft);
     launch_lags_note(&lags, &draft);
-    struct outline outline = outline_of(&(sealed_list){0}, &lags);
+    struct outline outline = outline_of(&(struct run_file){0}, &lags);
     assert_int_equal(outline.batches.count, 1);
     assert_span_is(outline.batches.items[0].launches, 10, 11);
     assert_span_is(outline.batches.items[0].work, 20, 35);

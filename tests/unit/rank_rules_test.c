@@ -101,7 +101,7 @@ TEST(a_stragglers_own_steps_are_left_out_of_the_other_findings)
     struct diagnosis *diagnosis = diagnosis_of(sketch);
     struct member *member = accuse(diagnosis, 20);
     assert_text(apply(find_input_bound, sketch, diagnosis).message,
-                "on the other ranks, the GPU idles 20.0 ms of the 100 ms step, waiting for input");
+                "the GPU idles 20.0 ms of the 100 ms step, waiting for input");
     member->device = atom_from("GPU 0");
     assert_text(apply(find_input_bound, sketch, diagnosis).message, of_all);
     member->device = NO_ATOM;

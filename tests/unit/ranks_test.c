@@ -378,3 +378,18 @@ TEST(collectives_that_wait_side_by_side_count_that_wait_once)
     assert_near(figure("run", "rank 0", "waiting_ns"), 4 * 21 * MS, 0);
     assert_contains(verdict("run"), "rank 1 keeps the others waiting 21.0 ms a step");
 }
+
+TEST(a_finding_says_when_its_figure_leaves_out_the_straggler)
+{
+    for (int rank = 0; rank < 2; rank++)
+        write_job(text_printf("run/%d", rank), (struct job){.input = 20000 + 15000 * rank,
+                                                            .compute = 60000,
+                                                            .collective = 20000 - 15000 * rank,
+                                                            .rank = rank,
+                                                            .world_size = 2});
+    assert_contains(words_of("run", "input-bound"),
+                    "the GPU idles 20.0 ms of each 100 ms step, waiting for input; that is on the "
+                    "ranks that are not late");
+    assert_lacks(words_of("run", "straggler"), "not late");
+    assert_lacks(words_of("run/0", "input-bound"), "not late");
+}
