@@ -16,6 +16,7 @@ struct path_tally {
     VECTOR(uint32_t) used;
 
     const struct track *track;   /* of the host's leg that is being added */
+    uint32_t outside_ops;        /* the slot for that leg's time in no op */
     uint32_t next[DEEPEST_LANE]; /* per lane, its first slice that may still count; or NO_INDEX */
 };
 
@@ -95,7 +96,9 @@ static void credit_lane(struct path_tally *self, uint32_t depth, struct span spa
         if (span_is_empty(inside))
             continue;
         credit_gap(self, depth, (struct span){span.from, inside.from}, owner);
-        credit_lane(self, depth + 1, inside, slot_of_slice(self, slice));
+        uint32_t slot = slot_of_slice(self, slice);
+        bool is_no_op = slot == slot_for_none(self, PATH_BETWEEN_OPS);
+        credit_lane(self, depth + 1, inside, is_no_op ? self->outside_ops : slot);
         span.from = inside.to;
         if (detail->end[slice] > span.to)
             break;
@@ -104,16 +107,18 @@ static void credit_lane(struct path_tally *self, uint32_t depth, struct span spa
     credit_gap(self, depth, span, owner);
 }
 
-static void credit_host_ops(struct path_tally *self, struct leg leg, uint32_t otherwise)
+static void credit_host_ops(struct path_tally *self, uint32_t thread, struct span span,
+                            uint32_t otherwise)
 {
-    self->track = leg.thread == NO_INDEX ? NULL : self->inquiry->threads.items[leg.thread].ops;
+    self->track = thread == NO_INDEX ? NULL : self->inquiry->threads.items[thread].ops;
     if (!self->track) {
-        credit(self, otherwise, span_length(leg.span));
+        credit(self, otherwise, span_length(span));
         return;
     }
     for (uint32_t depth = 0; depth < MIN(self->track->lane_count, DEEPEST_LANE); depth++)
         self->next[depth] = NO_INDEX;
-    credit_lane(self, 0, leg.span, otherwise);
+    self->outside_ops = otherwise;
+    credit_lane(self, 0, span, otherwise);
 }
 
 /* A long pause is named as a device's idle time would be. */
@@ -121,7 +126,7 @@ static void credit_pause(struct path_tally *self, struct leg leg)
 {
     uint32_t between_ops = slot_for_none(self, PATH_BETWEEN_OPS);
     if (span_length(leg.span) < LONG_STRETCH_NS) {
-        credit_host_ops(self, leg, between_ops);
+        credit_host_ops(self, leg.thread, leg.span, between_ops);
         return;
     }
     struct host_code code = name_host_code(self->inquiry, leg.thread, leg.span);
@@ -138,17 +143,23 @@ static void credit_pause(struct path_tally *self, struct leg leg)
 }
 
 /* A Python frame that blocks keeps its thread busy, though no op does. */
-static uint32_t slot_outside_ops(const struct path_tally *self, struct leg leg)
+static void credit_busy_host(struct path_tally *self, struct leg leg)
 {
     const struct inquiry *inquiry = self->inquiry;
     const struct host_thread *thread = &inquiry->threads.items[leg.thread];
+    uint32_t between_ops = slot_for_none(self, PATH_BETWEEN_OPS);
     size_t later = FIRST_INDEX_WHERE(i, thread->syncs.count,
                                      inquiry->detail->start[thread->syncs.items[i]] >= leg.span.to);
     uint32_t sync = later ? thread->syncs.items[later - 1] : NO_INDEX;
-    if (sync != NO_INDEX && op_of_slice(inquiry, sync)->side == SIDE_PYTHON &&
-        span_overlaps(slice_span(inquiry->detail, sync), leg.span))
-        return slot_of_slice(self, sync);
-    return slot_for_none(self, PATH_BETWEEN_OPS);
+    if (sync == NO_INDEX || op_of_slice(inquiry, sync)->side != SIDE_PYTHON ||
+        !span_overlaps(slice_span(inquiry->detail, sync), leg.span)) {
+        credit_host_ops(self, leg.thread, leg.span, between_ops);
+        return;
+    }
+    struct span blocked = span_clip(slice_span(inquiry->detail, sync), leg.span);
+    credit_host_ops(self, leg.thread, (struct span){leg.span.from, blocked.from}, between_ops);
+    credit_host_ops(self, leg.thread, blocked, slot_of_slice(self, sync));
+    credit_host_ops(self, leg.thread, (struct span){blocked.to, leg.span.to}, between_ops);
 }
 
 static void credit_leg(void *context, struct leg leg)
@@ -162,7 +173,7 @@ static void credit_leg(void *context, struct leg leg)
         credit(self, slot_for_none(self, PATH_QUEUED), span_length(leg.span));
         break;
     case LEG_HOST_OPS:
-        credit_host_ops(self, leg, slot_outside_ops(self, leg));
+        credit_busy_host(self, leg);
         break;
     case LEG_HOST_PAUSE:
         credit_pause(self, leg);
