@@ -132,6 +132,15 @@ TEST(a_flow_goes_through_its_steps_and_begins_anew_at_each_start)
                         "flow op1>op2, flow op2>op3, flow op2>op4, flow op4>op5");
 }
 
+TEST(flow_points_of_one_time_and_stage_keep_the_order_of_the_file)
+{
+    struct sketch *sketch = sketch_of("T1: op1@0-9 T2: op2@0-9 T3: op3@0-9");
+    for (uint32_t track = 0; track < 3; track++)
+        add_point(sketch, 1, FLOW_STEP, track, 5);
+    seal_sketch(sketch);
+    assert_string_equal(description(sketch, say_links), "flow op1>op2, flow op2>op3");
+}
+
 TEST(a_flow_from_the_host_to_device_work_is_its_launch_unless_it_has_one)
 {
     struct sketch *sketch =
@@ -222,6 +231,7 @@ TEST(a_collective_is_listed_once_with_the_step_that_launched_it)
          "nccl 12-13 on 'gpu0' in 4, nccl 14-15 on 'gpu0' in 5, nccl 30-31 on 'gpu0' in -1"},
         {"T1: gloo@10-20 gloo2@11-19 op@0-9 gloo3@1-2 enqueue@30-31 fused@32-33 echo@34-35",
          "gloo3 1-2 on '' in -1, gloo 10-20 on '' in -1"},
+        {"S1: nccl@0-9 S2: nccl2@0-2", "nccl 0-9 on 'gpu0' in -1, nccl2 0-2 on 'gpu0' in -1"},
         {"S1: nccl@0-9 nccl2@1-2", "nccl 0-9 on 'gpu0' in -1, nccl2 1-2 on 'gpu0' in -1"},
         {"T1: call@0-1#1 S1: nccl@0-1 k@2-3#1", ""},
         {"A1: gloo@0-1 N1: nccl@0-1", ""},

@@ -243,6 +243,21 @@ TEST(ops_of_one_row_share_their_time_on_the_path)
     assert_string_equal(description(sketch, say_shares), "op 30, launch 1, k 9");
 }
 
+static void say_paths_of_steps(struct sketch *sketch)
+{
+    const struct path_share *shares = sketch->segment->ledger.path.items;
+    vector_each (step, &sketch->segment->steps)
+        for (uint32_t i = step->path.first; i < step->path.end; i++)
+            say(sketch, "%d: %s %s", (int)step->number, op_name(sketch, shares[i].op),
+                in_us(shares[i].ns));
+}
+
+TEST(each_step_has_a_path_of_its_own)
+{
+    struct sketch *sketch = sealed_sketch("T1: step@0-30 op@0-10 op2@10-30 step1@30-70 op@30-70");
+    assert_string_equal(description(sketch, say_paths_of_steps), "0: op 10, 0: op2 20, 1: op 40");
+}
+
 TEST(the_path_looks_256_lanes_deep)
 {
     struct sketch *sketch = sketch_of("T1: op3@20-30 op2@10-40");

@@ -200,6 +200,7 @@ TEST(a_segment_knows_its_times_and_its_steps)
          "4 in 0-25 of 0-25, 7: 0-10, 8: 10-25"},
         {"T1: step7@0-50 op@10-20 op@12-14 op@20-30 T2: op@29-40 op@45-50 steps=op",
          "6 in 0-50 of 0-50, 0: 10-20, 1: 20-30, 2: 45-50"},
+        {"T1: step1@0-9 T2: step2@0-5", "2 in 0-9 of 0-9, 1: 0-9, 2: 0-5"},
         {"N1: mark@0-10 steps=mark", "1 in 0-10 of 0-10"},
     };
     assert_examples(say_times, examples);

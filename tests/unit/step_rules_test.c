@@ -30,6 +30,8 @@ TEST(device_work_knows_its_launch_and_what_is_ahead_of_it)
          "k after - by launch, k2 after k by launch2 or sooner, k3 after k2 by launch2, "
          "k4 after k3 by -"},
         {"T1: sync@1-50#1 S1: copy@10-20#1", "copy after - by sync blocking from 1, sync waits"},
+        {"S1: k@0-5 S2: k2@0-4 S3: k3@0-6", "k after - by -, k2 after - by -, k3 after - by -"},
+        {"T1: sync@0-9 sync2@0-5 S1: k@0-1", "k after - by -, sync waits, sync2 waits"},
         {"T1: sync@1-50#1 S1: k@10-20#1", "k after - by sync, sync waits"},
         {"T1: call@1-50#1 S1: readback@10-50#1",
          "readback after - by call blocking from 1, call waits"},
