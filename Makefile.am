@@ -202,25 +202,24 @@ tests_unit_tests_CFLAGS = $(COMMON_CFLAGS) $(CMOCKA_CFLAGS)
 tests_unit_tests_LDADD = $(LDADD) $(CMOCKA_LIBS)
 tests_unit_tests_SOURCES = \
 	tests/support/driver.c tests/support/driver.h tests/support/files.c tests/support/job.c \
-	tests/support/job.h tests/support/main.c tests/support/random.h \
-	tests/support/random_trace.c tests/support/random_trace.h tests/support/runs.c \
-	tests/support/script.c tests/support/script.h tests/support/sketch.c \
-	tests/support/sketch.h tests/support/sketched_run.c tests/support/sketched_run.h \
-	tests/support/testing.h \
+	tests/support/job.h tests/support/main.c tests/support/notated_run.c \
+	tests/support/notated_run.h tests/support/notation.c tests/support/notation.h \
+	tests/support/random.h tests/support/random_trace.c tests/support/random_trace.h \
+	tests/support/runs.c tests/support/script.c tests/support/script.h tests/support/testing.h \
 	tests/unit/archive_test.c tests/unit/assembly_test.c tests/unit/base_test.c \
 	tests/unit/causes_test.c tests/unit/causes_twin_test.c tests/unit/chrome_test.c \
 	tests/unit/cli_test.c tests/unit/crowded_index_test.c tests/unit/cut_test.c \
 	tests/unit/damage_test.c tests/unit/diff_test.c tests/unit/draft_test.c \
 	tests/unit/export_test.c tests/unit/findings_test.c tests/unit/follow_test.c \
-	tests/unit/getting_started_test.c tests/unit/idle_rules_test.c tests/unit/index_test.c \
+	tests/unit/gap_causes_test.c tests/unit/getting_started_test.c tests/unit/index_test.c \
 	tests/unit/io_test.c tests/unit/known_names_test.c tests/unit/labels_test.c \
 	tests/unit/limits_test.c tests/unit/linking_test.c tests/unit/loader_test.c \
 	tests/unit/metrics_test.c tests/unit/model_values_test.c tests/unit/mouse_test.c \
-	tests/unit/oversize_test.c tests/unit/path_rules_test.c tests/unit/path_tour_test.c \
+	tests/unit/oversize_test.c tests/unit/path_tour_test.c tests/unit/path_walk_test.c \
 	tests/unit/placing_test.c tests/unit/producers_test.c tests/unit/pytorch_test.c \
 	tests/unit/ranks_test.c tests/unit/sampler_test.c tests/unit/scanner_test.c \
 	tests/unit/screens_test.c tests/unit/sealing_test.c tests/unit/session_test.c \
-	tests/unit/settings_test.c tests/unit/step_rules_test.c tests/unit/steps_test.c \
+	tests/unit/settings_test.c tests/unit/step_times_test.c tests/unit/steps_test.c \
 	tests/unit/tensorboard_test.c tests/unit/timeline_test.c tests/unit/window_test.c \
 	tests/unit/xplane_test.c
 

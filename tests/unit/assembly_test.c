@@ -1,5 +1,5 @@
 /* How files become a run: their copies, their workers and their captures. */
-#include "../support/sketched_run.h"
+#include "../support/notated_run.h"
 
 #include <proftop/base/text.h>
 
@@ -53,8 +53,8 @@ TEST(a_plain_copy_has_the_same_events_identity_and_clock)
 TEST(files_that_share_only_some_events_or_have_none_are_no_copies)
 {
     struct run *run = new_run();
-    add_segment(add_file(run, "a", 0, "T1: op@0-1"), sketch_of("T1: op@5-6"));
-    add_segment(add_file(run, "b", 0, "T1: op@0-2"), sketch_of("T1: op@5-6"));
+    add_segment(add_file(run, "a", 0, "T1: op@0-1"), notation_of("T1: op@5-6"));
+    add_segment(add_file(run, "b", 0, "T1: op@0-2"), notation_of("T1: op@5-6"));
     add_file(run, "c", 1, "kept@0-5");
     add_file(run, "d", 1, "kept@0-5");
     assert_lacks(assembled(run), "skipped");
@@ -84,9 +84,9 @@ TEST(an_export_gives_way_to_a_source_that_it_overlaps_or_an_export_that_covers_i
 
 static void add_share(struct run_file *file, int rank, const char *text)
 {
-    struct sketch *sketch = with_reading(text, 0);
-    sketch->draft.identity.rank = rank;
-    add_segment(file, sketch);
+    struct notation *notation = with_reading(text, 0);
+    notation->draft.identity.rank = rank;
+    add_segment(file, notation);
 }
 
 static const char *fate_of_merged(const char *share, const char *source)
@@ -151,7 +151,7 @@ TEST(a_capture_counts_its_files_bytes_and_slices_and_moves_with_its_workers)
     assert_int_equal(run->tiles.count, 4);
     assert_true(run->peak_flops == 5 && run->peak_bandwidth == 7);
     assert_string_equal(span_in_us(run->extent), "0-45");
-    struct sketch *words = sketch_of("");
+    struct notation *words = notation_of("");
     vector_each (device, &run->devices)
         say(words, "%u %s", device->worker, atom_text(device->name));
     assert_string_equal(buffer_text(&words->said), "0 gpu1, 1 gpu1, 2 gpu0, 2 gpu1");
@@ -191,7 +191,7 @@ TEST(the_viewers_own_samples_extend_only_the_end_of_a_run_that_has_a_date)
 TEST(a_restart_or_a_scalar_alone_makes_a_series_but_an_empty_file_makes_no_run)
 {
     struct run *run = new_run();
-    struct sketch *restart = sketch_of(""), *scalar = sketch_of("");
+    struct notation *restart = notation_of(""), *scalar = notation_of("");
     restart->draft.restart_step = 3;
     vector_push(&scalar->draft.scalars, (struct scalar_log){0});
     struct run_file *file = add_file(run, "events", NO_RANK, "");
@@ -234,7 +234,7 @@ TEST(a_step_name_is_unknown_only_if_no_file_has_it)
 
 TEST(a_tile_has_activity_only_for_its_own_worker_and_devices)
 {
-    struct segment *segment = sealed_sketch("S1: k@0-1 S11: k@0-1")->segment;
+    struct segment *segment = sealed_notation("S1: k@0-1 S11: k@0-1")->segment;
     struct tile tile = {segment, .worker = 1};
     assert_ptr_equal(tile_activity(&tile, (struct device){1, NO_ATOM}), &segment->host);
     assert_ptr_equal(tile_activity(&tile, (struct device){1, atom_from("gpu1")}),

@@ -1,5 +1,5 @@
 /* The indexes against plain scans, on times so crowded that ties and touching ends are common. */
-#include "../support/sketch.h"
+#include "../support/notation.h"
 
 #include <proftop/model/lane.h>
 #include <proftop/model/op_index.h>
@@ -84,8 +84,8 @@ TEST(each_figure_and_gap_of_a_crowded_activity_equals_a_plain_scan)
 /* Two threads of short slices, some with a child. The op index has small buckets. */
 static const struct detail *crowded_detail(struct random *random)
 {
-    struct sketch *sketch = sketch_of("T1: op@0-0 op2@0-0 same@0-0 T2:");
-    struct draft *draft = &sketch->draft;
+    struct notation *notation = notation_of("T1: op@0-0 op2@0-0 same@0-0 T2:");
+    struct draft *draft = &notation->draft;
     for (uint32_t track = 0; track < 2; track++) {
         for (int64_t time = 1; time < LENGTH; time += random_between(random, 0, 1)) {
             struct span span = {time, time + random_between(random, 0, 7)};
@@ -97,11 +97,11 @@ static const struct detail *crowded_detail(struct random *random)
             }
         }
     }
-    seal_sketch(sketch);
-    free(sketch->detail->op_index.bounds);
-    free(sketch->detail->op_index.tree);
-    op_index_build(sketch->detail, OPS, (size_t)random_between(random, 3, 70));
-    return sketch->detail;
+    seal_notation(notation);
+    free(notation->detail->op_index.bounds);
+    free(notation->detail->op_index.tree);
+    op_index_build(notation->detail, OPS, (size_t)random_between(random, 3, 70));
+    return notation->detail;
 }
 
 static int64_t time_in(const struct detail *detail, uint32_t slice, struct span window)

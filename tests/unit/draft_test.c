@@ -1,39 +1,39 @@
 /* Copying, splitting, sharing out and thinning a draft. */
-#include "../support/sketch.h"
+#include "../support/notation.h"
 
-#define SAY_SLICES_OF(sketch, list)           \
-    vector_each (item, &(sketch)->draft.list) \
-    say(sketch, #list " %d", (int)item->slice)
+#define SAY_SLICES_OF(notation, list)           \
+    vector_each (item, &(notation)->draft.list) \
+    say(notation, #list " %d", (int)item->slice)
 
 /* Slices are listed by name, and what refers to them by their index. */
-static void say_draft(struct sketch *sketch)
+static void say_draft(struct notation *notation)
 {
-    const struct draft *draft = &sketch->draft;
+    const struct draft *draft = &notation->draft;
     for (size_t i = 0; i < draft->count; i++)
-        say(sketch, "%s%s@%s at %d", atom_text(draft->tracks.items[draft->track[i]].name),
+        say(notation, "%s%s@%s at %d", atom_text(draft->tracks.items[draft->track[i]].name),
             atom_text(draft->ops.items[draft->op[i]].name),
             span_in_us((struct span){draft->start[i], draft->end[i]}), (int)draft->where[i]);
-    SAY_SLICES_OF(sketch, launches);
-    SAY_SLICES_OF(sketch, launched);
-    SAY_SLICES_OF(sketch, waits);
-    SAY_SLICES_OF(sketch, sizes);
-    SAY_SLICES_OF(sketch, device_times);
-    SAY_SLICES_OF(sketch, flow_points);
+    SAY_SLICES_OF(notation, launches);
+    SAY_SLICES_OF(notation, launched);
+    SAY_SLICES_OF(notation, waits);
+    SAY_SLICES_OF(notation, sizes);
+    SAY_SLICES_OF(notation, device_times);
+    SAY_SLICES_OF(notation, flow_points);
     vector_each (edge, &draft->edges)
-        say(sketch, "%s %s", edge->where & WHERE_OPENS ? "open" : "close", in_us(edge->time));
+        say(notation, "%s %s", edge->where & WHERE_OPENS ? "open" : "close", in_us(edge->time));
     vector_each (counter, &draft->counters)
         vector_each (reading, &counter->readings)
-            say(sketch, "%s %g at %s", atom_text(counter->name), reading->value,
+            say(notation, "%s %g at %s", atom_text(counter->name), reading->value,
                 in_us(reading->time));
     vector_each (log, &draft->scalars)
-        say(sketch, "%s has %zu", atom_text(log->tag), log->points.count);
+        say(notation, "%s has %zu", atom_text(log->tag), log->points.count);
     if (draft->restart_step != NO_RESTART)
-        say(sketch, "restart %d", (int)draft->restart_step);
+        say(notation, "restart %d", (int)draft->restart_step);
 }
 
-static const char *listed(struct sketch *sketch)
+static const char *listed(struct notation *notation)
 {
-    return description(sketch, say_draft);
+    return description(notation, say_draft);
 }
 
 static void add_counter(struct draft *draft, const char *name, bool periodic)
@@ -67,11 +67,11 @@ static void add_series(struct draft *draft)
 #define SERIES "cpu 1 at 500, cpu 2 at 600, loss has 1, restart 4"
 
 /* The first slice is early and of another process. Each list refers to it and to a later one. */
-static struct sketch *linked_sketch(void)
+static struct notation *linked_notation(void)
 {
-    struct sketch *sketch =
-        sketch_of("T11: op@0-1#9 T1: call@10-11#1 S1: k@12-20#1 mark@20-21#2>1,1");
-    struct draft *draft = &sketch->draft;
+    struct notation *notation =
+        notation_of("T11: op@0-1#9 T1: call@10-11#1 S1: k@12-20#1 mark@20-21#2>1,1");
+    struct draft *draft = &notation->draft;
     vector_push(&draft->launched, (struct correlation){9, 0});
     vector_push(&draft->waits, (struct event_wait){.slice = 0});
     for (uint32_t slice = 0; slice <= 2; slice += 2) {
@@ -80,7 +80,7 @@ static struct sketch *linked_sketch(void)
         vector_push(&draft->flow_points, (struct flow_point){.slice = slice});
         vector_push(&draft->flow_points, (struct flow_point){0, 5 * US * slice, slice, NO_INDEX});
     }
-    return sketch;
+    return notation;
 }
 
 #define LATER_LINKS                                                                              \
@@ -89,15 +89,15 @@ static struct sketch *linked_sketch(void)
 
 TEST(a_copy_of_a_draft_has_all_that_the_draft_has)
 {
-    struct sketch *sketch = linked_sketch(), *other = sketch_of("");
-    struct draft *draft = &sketch->draft, *copy = &other->draft;
-    sketch_more(sketch, "recording@1-2 kept@3-4 steps=op");
+    struct notation *notation = linked_notation(), *other = notation_of("");
+    struct draft *draft = &notation->draft, *copy = &other->draft;
+    notation_more(notation, "recording@1-2 kept@3-4 steps=op");
     draft->continues = (struct span){5 * US, 6 * US};
     draft->identity.rank = 3;
     add_pair(draft, 1, 30, 40, 0, 0);
     add_series(draft);
     draft_copy(copy, draft);
-    assert_string_equal(listed(other), listed(sketch));
+    assert_string_equal(listed(other), listed(notation));
     assert_string_equal(span_in_us(copy->recording), "1-2");
     assert_string_equal(span_in_us(copy->kept), "3-4");
     assert_string_equal(span_in_us(copy->continues), "5-6");
@@ -110,7 +110,7 @@ TEST(a_copy_of_a_draft_has_all_that_the_draft_has)
 
 static uint64_t digest_of(const char *text, int first_edge, int second_edge)
 {
-    struct draft *draft = &sketch_of(text)->draft;
+    struct draft *draft = &notation_of(text)->draft;
     add_pair(draft, 1, first_edge, second_edge, 0, 0);
     return draft->digest;
 }
@@ -128,7 +128,7 @@ TEST(a_digest_tells_events_apart_but_not_their_order)
 
 TEST(only_what_is_no_series_makes_a_timeline_and_takes_bytes_to_seal)
 {
-    struct draft *draft = &sketch_of("")->draft;
+    struct draft *draft = &notation_of("")->draft;
     assert_int_equal(draft_series_size(draft), 0);
     add_series(draft);
     assert_false(draft_has_timeline(draft));
@@ -137,7 +137,7 @@ TEST(only_what_is_no_series_makes_a_timeline_and_takes_bytes_to_seal)
     assert_true(draft_has_timeline(draft));
     assert_int_equal(draft_series_size(draft), 4);
 
-    draft = &linked_sketch()->draft;
+    draft = &linked_notation()->draft;
     add_pair(draft, 1, 0, 1, 0, 0);
     add_counter(draft, "pool", false);
     add_value(draft, 7, 1);
@@ -147,25 +147,25 @@ TEST(only_what_is_no_series_makes_a_timeline_and_takes_bytes_to_seal)
 
 TEST(a_draft_with_streams_links_or_running_sums_cannot_be_split)
 {
-    struct draft *draft = &sketch_of("T1: op@0-1")->draft;
+    struct draft *draft = &notation_of("T1: op@0-1")->draft;
     add_counter(draft, "pool", false);
     assert_true(draft_can_split(draft));
     draft->counters.items[0].accumulates = true;
     assert_false(draft_can_split(draft));
-    assert_false(draft_can_split(&sketch_of("S1:")->draft));
-    assert_false(draft_can_split(&sketch_of("T1: call@0-1#1")->draft));
-    assert_false(draft_can_split(&sketch_of("N1: mark@0-1#1")->draft));
-    draft = &sketch_of("")->draft;
+    assert_false(draft_can_split(&notation_of("S1:")->draft));
+    assert_false(draft_can_split(&notation_of("T1: call@0-1#1")->draft));
+    assert_false(draft_can_split(&notation_of("N1: mark@0-1#1")->draft));
+    draft = &notation_of("")->draft;
     vector_push(&draft->flow_points, (struct flow_point){0});
     assert_false(draft_can_split(draft));
-    draft = &sketch_of("")->draft;
+    draft = &notation_of("")->draft;
     vector_push(&draft->device_times, (struct slice_amount){0});
     assert_false(draft_can_split(draft));
 }
 
 TEST(a_split_repeats_the_value_that_holds_and_leaves_the_series_with_the_rest)
 {
-    struct sketch *later = sketch_of("T1: op@10-20 op2@0-5"), *earlier = sketch_of("");
+    struct notation *later = notation_of("T1: op@10-20 op2@0-5"), *earlier = notation_of("");
     struct draft *draft = &later->draft;
     add_pair(draft, 1, 6, 7, 0, 0);
     add_pair(draft, 1, 10, 12, 0, 0);
@@ -191,19 +191,19 @@ TEST(a_split_repeats_the_value_that_holds_and_leaves_the_series_with_the_rest)
     assert_int_equal(draft->continues.from, 10 * US);
 }
 
-static struct sketch *sketch_with_series(void)
+static struct notation *notation_with_series(void)
 {
-    struct sketch *sketch = sketch_of("T1: op@0-5 kept@0-9");
-    add_counter(&sketch->draft, "pool", false);
-    add_value(&sketch->draft, 2, 3);
-    add_series(&sketch->draft);
-    sketch->draft.identity.rank = 3;
-    return sketch;
+    struct notation *notation = notation_of("T1: op@0-5 kept@0-9");
+    add_counter(&notation->draft, "pool", false);
+    add_value(&notation->draft, 2, 3);
+    add_series(&notation->draft);
+    notation->draft.identity.rank = 3;
+    return notation;
 }
 
 TEST(a_drafts_series_and_timeline_can_each_be_taken_alone)
 {
-    struct sketch *left = sketch_with_series(), *taken = sketch_of("");
+    struct notation *left = notation_with_series(), *taken = notation_of("");
     draft_take_series(&left->draft, &taken->draft);
     assert_string_equal(listed(left), "T1:op@0-5 at 1, pool 3 at 2, loss has 0");
     assert_string_equal(listed(taken), SERIES);
@@ -211,8 +211,8 @@ TEST(a_drafts_series_and_timeline_can_each_be_taken_alone)
     assert_true(span_is_empty(taken->draft.kept));
     assert_int_equal(taken->draft.identity.rank, NO_RANK);
 
-    left = sketch_with_series();
-    taken = sketch_of("");
+    left = notation_with_series();
+    taken = notation_of("");
     draft_take_timeline(&left->draft, &taken->draft);
     assert_string_equal(listed(taken), "T1:op@0-5 at 1, pool 3 at 2, loss has 0");
     assert_string_equal(listed(left), SERIES);
@@ -221,7 +221,7 @@ TEST(a_drafts_series_and_timeline_can_each_be_taken_alone)
 
 TEST(sharing_out_takes_each_link_edge_and_reading_along_with_its_owner)
 {
-    struct sketch *left = linked_sketch(), *share = sketch_of("");
+    struct notation *left = linked_notation(), *share = notation_of("");
     struct draft *draft = &left->draft;
     add_pair(draft, 1, 2, 3, 0, 0);
     add_pair(draft, 2, 4, 5, 0, 0);
@@ -242,26 +242,26 @@ TEST(sharing_out_takes_each_link_edge_and_reading_along_with_its_owner)
 
 TEST(thinning_keeps_what_touches_the_span_and_renumbers_its_links)
 {
-    struct sketch *sketch = linked_sketch();
-    sketch_more(sketch, "T1: step@21-30");
-    draft_thin(&sketch->draft, (struct span){10 * US, 20 * US});
-    assert_string_equal(listed(sketch), LATER_LINKS);
-    assert_string_equal(span_in_us(sketch->draft.times), "0-30");
+    struct notation *notation = linked_notation();
+    notation_more(notation, "T1: step@21-30");
+    draft_thin(&notation->draft, (struct span){10 * US, 20 * US});
+    assert_string_equal(listed(notation), LATER_LINKS);
+    assert_string_equal(span_in_us(notation->draft.times), "0-30");
 }
 
 TEST(thinning_to_nothing_keeps_steps_and_modes)
 {
-    struct sketch *sketch = sketch_of("T1: op@0-1 step@0-9 eval@2-3");
-    add_pair(&sketch->draft, 1, 10, 11, 0, 0);
-    add_pair(&sketch->draft, 1, 12, 13, 1, 1);
-    draft_thin(&sketch->draft, NO_SPAN);
-    assert_string_equal(listed(sketch), "T1:step@0-9 at 2, T1:eval@2-3 at 3, open 12, close 13");
+    struct notation *notation = notation_of("T1: op@0-1 step@0-9 eval@2-3");
+    add_pair(&notation->draft, 1, 10, 11, 0, 0);
+    add_pair(&notation->draft, 1, 12, 13, 1, 1);
+    draft_thin(&notation->draft, NO_SPAN);
+    assert_string_equal(listed(notation), "T1:step@0-9 at 2, T1:eval@2-3 at 3, open 12, close 13");
 }
 
 TEST(thinning_drops_only_whole_pairs_of_edges_that_are_in_order)
 {
-    struct sketch *sketch = sketch_of("T1: op@0-1 op2@0-1");
-    struct draft *draft = &sketch->draft;
+    struct notation *notation = notation_of("T1: op@0-1 op2@0-1");
+    struct draft *draft = &notation->draft;
     draft_add_edge(draft, (struct edge){1, 0, 0, NO_INDEX});
     draft_add_edge(draft, (struct edge){1, 1 * US, WHERE_OPENS});
     draft_add_edge(draft, (struct edge){2, 1 * US, WHERE_OPENS});
@@ -272,14 +272,14 @@ TEST(thinning_drops_only_whole_pairs_of_edges_that_are_in_order)
     draft_add_edge(draft, (struct edge){1, 9 * US, 0, NO_INDEX});
     add_pair(draft, 1, 9, 10, 0, 0);
     draft_thin(draft, (struct span){10 * US, 20 * US});
-    assert_string_equal(listed(sketch),
+    assert_string_equal(listed(notation),
                         "close 0, open 1, open 5, close 6, open 8, close 7, open 9, close 10");
 }
 
 TEST(thinning_keeps_the_reading_that_still_holds_and_all_of_a_series_or_a_sum)
 {
-    struct sketch *sketch = sketch_of("");
-    struct draft *draft = &sketch->draft;
+    struct notation *notation = notation_of("");
+    struct draft *draft = &notation->draft;
     static const int times[] = {8, 2, 10, 20, 21};
     add_counter(draft, "pool", false);
     for (size_t i = 0; i < COUNT_OF(times); i++)
@@ -289,6 +289,6 @@ TEST(thinning_keeps_the_reading_that_still_holds_and_all_of_a_series_or_a_sum)
     add_value(draft, 30, 2);
     add_series(draft);
     draft_thin(draft, (struct span){10 * US, 20 * US});
-    assert_string_equal(listed(sketch),
+    assert_string_equal(listed(notation),
                         "pool 1 at 8, pool 1 at 10, pool 1 at 20, sum 2 at 30, " SERIES);
 }

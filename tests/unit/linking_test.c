@@ -1,12 +1,12 @@
 /* Launches, waits and flows; the device time that they give; and collectives. */
-#include "../support/sketch.h"
+#include "../support/notation.h"
 
-static void say_links(struct sketch *sketch)
+static void say_links(struct notation *notation)
 {
-    const struct detail *detail = sketch->detail;
+    const struct detail *detail = notation->detail;
     vector_each (link, &detail->links)
-        say(sketch, "%s %s>%s", link_kind_names[link->kind], slice_name(sketch, link->from),
-            slice_name(sketch, link->to));
+        say(notation, "%s %s>%s", link_kind_names[link->kind], slice_name(notation, link->from),
+            slice_name(notation, link->to));
 }
 
 TEST(work_goes_to_the_latest_launch_with_its_id)
@@ -29,11 +29,11 @@ TEST(work_goes_to_the_latest_launch_with_its_id)
 TEST(only_64_launches_with_one_id_are_compared)
 {
     for (int others = 63; others <= 64; others++) {
-        struct sketch *sketch = sketch_of("S1: k@5-6#1 T1: call@0-1#1");
+        struct notation *notation = notation_of("S1: k@5-6#1 T1: call@0-1#1");
         for (int i = 0; i < others; i++)
-            sketch_more(sketch, "T11: call2@1-1#1");
-        seal_sketch(sketch);
-        assert_string_equal(description(sketch, say_links),
+            notation_more(notation, "T11: call2@1-1#1");
+        seal_notation(notation);
+        assert_string_equal(description(notation, say_links),
                             others == 63 ? "launch call>k" : "launch call2>k");
     }
 }
@@ -56,11 +56,11 @@ TEST(a_wait_ties_the_work_before_its_event_to_the_work_after_its_call)
     assert_examples(say_links, examples);
 }
 
-static void say_early_work(struct sketch *sketch)
+static void say_early_work(struct notation *notation)
 {
-    for (uint32_t slice = 0; slice < sketch->detail->count; slice++)
-        if (sketch->detail->where[slice] & WHERE_EARLY)
-            say(sketch, "%s", slice_name(sketch, slice));
+    for (uint32_t slice = 0; slice < notation->detail->count; slice++)
+        if (notation->detail->where[slice] & WHERE_EARLY)
+            say(notation, "%s", slice_name(notation, slice));
 }
 
 #define CALLS "T1: call@0-1#5 call@1-2#7 call@2-3#9 S1: k@10-11#7 k@30-31#7 S2: k@20-21#7 "
@@ -82,22 +82,24 @@ TEST(work_is_early_if_it_has_no_launch_and_runs_ahead_of_known_work)
     assert_examples(say_early_work, examples);
 }
 
-static void add_point(struct sketch *sketch, uint64_t key, enum flow_stage stage, uint32_t track,
-                      int time)
+static void add_point(struct notation *notation, uint64_t key, enum flow_stage stage,
+                      uint32_t track, int time)
 {
-    vector_push(&sketch->draft.flow_points,
+    vector_push(&notation->draft.flow_points,
                 (struct flow_point){key, time * US, track, NO_INDEX, stage, LINK_FLOW});
 }
 
 static const char *link_to_point(int time, bool binds_to_next)
 {
-    struct sketch *sketch = sketch_of("T1: op@0-1 T2: op1@10-50 op2@20-30 op3@40-40 op4@60-70 "
-                                      "op5@60-65 T3: op6@0-99");
-    add_point(sketch, 1, FLOW_START, 0, 0);
-    add_point(sketch, 1, FLOW_FINISH, 1, time);
-    vector_last(&sketch->draft.flow_points)->binds_to_next = binds_to_next;
-    seal_sketch(sketch);
-    return sketch->detail->links.count ? slice_name(sketch, sketch->detail->links.items[0].to) : "";
+    struct notation *notation =
+        notation_of("T1: op@0-1 T2: op1@10-50 op2@20-30 op3@40-40 op4@60-70 "
+                    "op5@60-65 T3: op6@0-99");
+    add_point(notation, 1, FLOW_START, 0, 0);
+    add_point(notation, 1, FLOW_FINISH, 1, time);
+    vector_last(&notation->draft.flow_points)->binds_to_next = binds_to_next;
+    seal_notation(notation);
+    return notation->detail->links.count ? slice_name(notation, notation->detail->links.items[0].to)
+                                         : "";
 }
 
 TEST(a_flow_point_binds_to_the_innermost_open_slice_or_to_the_next)
@@ -116,74 +118,76 @@ TEST(a_flow_point_binds_to_the_innermost_open_slice_or_to_the_next)
 
 TEST(a_flow_goes_through_its_steps_and_begins_anew_at_each_start)
 {
-    struct sketch *sketch = sketch_of("T1: op1@0-9 op2@10-19 op3@20-29 op4@30-39 T2: op5@30-39");
-    add_point(sketch, 1, FLOW_FINISH, 0, 20);
-    add_point(sketch, 1, FLOW_STEP, 0, 9);
-    add_point(sketch, 1, FLOW_STEP, 0, 11);
-    add_point(sketch, 1, FLOW_STEP, 0, 10);
-    add_point(sketch, 1, FLOW_START, 0, 0);
-    add_point(sketch, 1, FLOW_FINISH, 0, 30);
-    add_point(sketch, 2, FLOW_FINISH, 0, 1);
-    add_point(sketch, 3, FLOW_START, 0, 1);
-    add_point(sketch, 3, FLOW_FINISH, 1, 31);
-    add_point(sketch, 3, FLOW_START, 0, 31);
-    seal_sketch(sketch);
-    assert_string_equal(description(sketch, say_links),
+    struct notation *notation =
+        notation_of("T1: op1@0-9 op2@10-19 op3@20-29 op4@30-39 T2: op5@30-39");
+    add_point(notation, 1, FLOW_FINISH, 0, 20);
+    add_point(notation, 1, FLOW_STEP, 0, 9);
+    add_point(notation, 1, FLOW_STEP, 0, 11);
+    add_point(notation, 1, FLOW_STEP, 0, 10);
+    add_point(notation, 1, FLOW_START, 0, 0);
+    add_point(notation, 1, FLOW_FINISH, 0, 30);
+    add_point(notation, 2, FLOW_FINISH, 0, 1);
+    add_point(notation, 3, FLOW_START, 0, 1);
+    add_point(notation, 3, FLOW_FINISH, 1, 31);
+    add_point(notation, 3, FLOW_START, 0, 31);
+    seal_notation(notation);
+    assert_string_equal(description(notation, say_links),
                         "flow op1>op2, flow op2>op3, flow op2>op4, flow op4>op5");
 }
 
 TEST(flow_points_of_one_time_and_stage_keep_the_order_of_the_file)
 {
-    struct sketch *sketch = sketch_of("T1: op1@0-9 T2: op2@0-9 T3: op3@0-9");
+    struct notation *notation = notation_of("T1: op1@0-9 T2: op2@0-9 T3: op3@0-9");
     for (uint32_t track = 0; track < 3; track++)
-        add_point(sketch, 1, FLOW_STEP, track, 5);
-    seal_sketch(sketch);
-    assert_string_equal(description(sketch, say_links), "flow op1>op2, flow op2>op3");
+        add_point(notation, 1, FLOW_STEP, track, 5);
+    seal_notation(notation);
+    assert_string_equal(description(notation, say_links), "flow op1>op2, flow op2>op3");
 }
 
 TEST(a_flow_from_the_host_to_device_work_is_its_launch_unless_it_has_one)
 {
-    struct sketch *sketch =
-        sketch_of("S1: k3@30-39 k2@20-29 k1@10-19#1 k4@40-49 T1: call@0-1#1 op@2-3");
+    struct notation *notation =
+        notation_of("S1: k3@30-39 k2@20-29 k1@10-19#1 k4@40-49 T1: call@0-1#1 op@2-3");
     static const int flows[][3] = {{1, 2, 10}, {1, 2, 20}, {0, 20, 30}, {1, 2, 40}};
     for (size_t i = 0; i < COUNT_OF(flows); i++) {
-        add_point(sketch, i, FLOW_START, (uint32_t)flows[i][0], flows[i][1]);
-        add_point(sketch, i, FLOW_FINISH, 0, flows[i][2]);
+        add_point(notation, i, FLOW_START, (uint32_t)flows[i][0], flows[i][1]);
+        add_point(notation, i, FLOW_FINISH, 0, flows[i][2]);
     }
-    vector_last(&sketch->draft.flow_points)->kind = LINK_GRADIENT;
+    vector_last(&notation->draft.flow_points)->kind = LINK_GRADIENT;
     /* This one names its slice, which has another index once it is laid out. */
-    sketch->draft.flow_points.items[1].slice = 2;
-    seal_sketch(sketch);
-    assert_string_equal(description(sketch, say_links),
+    notation->draft.flow_points.items[1].slice = 2;
+    seal_notation(notation);
+    assert_string_equal(description(notation, say_links),
                         "launch call>k1, flow op>k1, launch op>k2, flow k2>k3, gradient op>k4");
-    assert_string_equal(slice_name(sketch, launch_of(sketch->detail, 0)), "call");
-    assert_int_equal(launch_of(sketch->detail, 2), NO_INDEX);
-    assert_int_equal(launch_of(sketch->detail, 5), NO_INDEX);
-    assert_int_equal(time_launched_by(sketch->detail, (struct slice_range){0, 6}), 18 * US);
+    assert_string_equal(slice_name(notation, launch_of(notation->detail, 0)), "call");
+    assert_int_equal(launch_of(notation->detail, 2), NO_INDEX);
+    assert_int_equal(launch_of(notation->detail, 5), NO_INDEX);
+    assert_int_equal(time_launched_by(notation->detail, (struct slice_range){0, 6}), 18 * US);
 }
 
 TEST(launched_time_adds_up_over_any_range_of_calls)
 {
     enum { CALLS_MADE = 96 };
-    struct sketch *sketch = sketch_of("");
+    struct notation *notation = notation_of("");
     for (int i = 0; i < CALLS_MADE; i++) {
         int start = 100 * (CALLS_MADE - i);
-        sketch_more(sketch, text_printf("T1: call@%d-%d#%d S1: k@%d-%d#%d", i, i + 1, i, start,
-                                        start + i + 1, i));
+        notation_more(notation, text_printf("T1: call@%d-%d#%d S1: k@%d-%d#%d", i, i + 1, i, start,
+                                            start + i + 1, i));
     }
-    seal_sketch(sketch);
+    seal_notation(notation);
     for (uint32_t first = 0; first <= CALLS_MADE; first++)
         for (uint32_t end = first; end <= CALLS_MADE; end++)
-            assert_int_equal(time_launched_by(sketch->detail, (struct slice_range){first, end}),
+            assert_int_equal(time_launched_by(notation->detail, (struct slice_range){first, end}),
                              (end * (end + 1) - first * (first + 1)) / 2 * US);
 }
 
-static void say_device_times(struct sketch *sketch)
+static void say_device_times(struct notation *notation)
 {
-    for (uint32_t slice = 0; slice < sketch->detail->count; slice++) {
-        int64_t ns = slice_device_time_in(sketch->segment, sketch->detail, slice, sketch->window);
-        if (ns && span_overlaps(slice_span(sketch->detail, slice), sketch->window))
-            say(sketch, "%s %s", slice_name(sketch, slice), in_us(ns));
+    for (uint32_t slice = 0; slice < notation->detail->count; slice++) {
+        int64_t ns =
+            slice_device_time_in(notation->segment, notation->detail, slice, notation->window);
+        if (ns && span_overlaps(slice_span(notation->detail, slice), notation->window))
+            say(notation, "%s %s", slice_name(notation, slice), in_us(ns));
     }
 }
 
@@ -209,19 +213,19 @@ TEST(an_op_owns_its_threads_launches_and_a_range_those_of_its_process)
 
 TEST(a_given_device_time_stands_in_place_of_the_linked_one)
 {
-    struct sketch *sketch = sketch_of("T1: call@1-2#1 op@0-9 S1: k@10-12#1");
-    vector_push(&sketch->draft.device_times, (struct slice_amount){1, 7 * US});
-    seal_sketch(sketch);
-    assert_string_equal(description(sketch, say_device_times), "op 7, call 2");
+    struct notation *notation = notation_of("T1: call@1-2#1 op@0-9 S1: k@10-12#1");
+    vector_push(&notation->draft.device_times, (struct slice_amount){1, 7 * US});
+    seal_notation(notation);
+    assert_string_equal(description(notation, say_device_times), "op 7, call 2");
 }
 
-static void say_collectives(struct sketch *sketch)
+static void say_collectives(struct notation *notation)
 {
-    vector_each (one, &sketch->segment->collectives)
-        say(sketch, "%s %s on '%s' in %d", atom_text(one->name), span_in_us(one->span),
+    vector_each (one, &notation->segment->collectives)
+        say(notation, "%s %s on '%s' in %d", atom_text(one->name), span_in_us(one->span),
             atom_text(one->device), (int)one->step);
-    vector_each (arrival, &sketch->segment->arrivals)
-        say(sketch, "rank %d after %s", (int)arrival->rank, span_in_us(arrival->wait));
+    vector_each (arrival, &notation->segment->arrivals)
+        say(notation, "rank %d after %s", (int)arrival->rank, span_in_us(arrival->wait));
 }
 
 TEST(a_collective_is_listed_once_with_the_step_that_launched_it)
@@ -257,13 +261,13 @@ static struct collective_facts facts_from(struct collective_facts own, float byt
                                           struct collective_facts inner,
                                           struct collective_facts outer)
 {
-    struct sketch *sketch = sketch_of("T1: op@0-9 enqueue@1-8 call@2-3#1 S1: nccl@5-6#1");
-    sketched_op(sketch, "nccl")->collective = own;
-    sketched_op(sketch, "nccl")->bytes_accessed = bytes_accessed;
-    sketched_op(sketch, "enqueue")->collective = inner;
-    sketched_op(sketch, "op")->collective = outer;
-    seal_sketch(sketch);
-    return sketch->segment->collectives.items[0].facts;
+    struct notation *notation = notation_of("T1: op@0-9 enqueue@1-8 call@2-3#1 S1: nccl@5-6#1");
+    notated_op(notation, "nccl")->collective = own;
+    notated_op(notation, "nccl")->bytes_accessed = bytes_accessed;
+    notated_op(notation, "enqueue")->collective = inner;
+    notated_op(notation, "op")->collective = outer;
+    seal_notation(notation);
+    return notation->segment->collectives.items[0].facts;
 }
 
 TEST(what_a_kernel_does_not_say_comes_from_the_nearest_range_around_its_launch)

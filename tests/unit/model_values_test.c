@@ -1,5 +1,5 @@
 /* The model's small parts: spans, counters, tensors, scalars, warnings and the op index's sizes. */
-#include "../support/sketch.h"
+#include "../support/notation.h"
 
 #include <proftop/model/op_index.h>
 
@@ -53,7 +53,7 @@ TEST(gaps_rank_by_length_and_then_by_start)
 static struct counter *counter_of(struct counter counter, const struct reading *readings,
                                   size_t count)
 {
-    struct draft *draft = &sketch_of("")->draft;
+    struct draft *draft = &notation_of("")->draft;
     vector_push(&draft->counters, counter);
     for (size_t i = 0; i < count; i++)
         draft_add_reading(draft, 0, readings[i]);
@@ -184,7 +184,7 @@ TEST(a_restart_drops_the_points_from_its_step_on)
 
 TEST(one_message_about_one_file_is_one_warning_with_a_count)
 {
-    struct sketch *all = sketch_of(""), *more = sketch_of("");
+    struct notation *all = notation_of(""), *more = notation_of("");
     warn(&all->warnings, 9, "torn");
     warn(&all->warnings, NO_OFFSET, "odd");
     warn(&more->warnings, 4, "torn");
@@ -197,13 +197,13 @@ TEST(one_message_about_one_file_is_one_warning_with_a_count)
 
 static const struct op_index *index_of_row(int slices, int ops)
 {
-    struct sketch *sketch = sketch_of("");
+    struct notation *notation = notation_of("");
     for (int op = 0; op < ops; op++)
-        sketch_more(sketch, text_printf("T1: op%d@0-0", op));
+        notation_more(notation, text_printf("T1: op%d@0-0", op));
     for (int64_t i = ops; i < slices; i++)
-        draft_add_slice(&sketch->draft, 0, 0, (struct span){i, i + 1}, (uint64_t)i);
-    seal_sketch(sketch);
-    return &sketch->detail->op_index;
+        draft_add_slice(&notation->draft, 0, 0, (struct span){i, i + 1}, (uint64_t)i);
+    seal_notation(notation);
+    return &notation->detail->op_index;
 }
 
 TEST(the_op_index_has_even_buckets_of_4096_slices_or_48_for_each_op)

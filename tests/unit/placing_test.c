@@ -1,5 +1,5 @@
 /* Where files go on the run clock, and which only repeat another in a poorer form. */
-#include "../support/sketched_run.h"
+#include "../support/notated_run.h"
 
 /* A time in 2001, in microseconds: the earliest that is taken for a date. */
 #define EPOCH_US INT64_C(1000000000000000)
@@ -156,9 +156,9 @@ TEST(a_timeline_repeats_the_step_with_as_many_slices_at_the_same_time)
     for (size_t i = 0; i < COUNT_OF(timelines); i++) {
         struct run *run = new_run();
         struct run_file *events = add_file(run, "events", NO_RANK, "T1: op@0-10 op@1-2"),
-                        *timeline = add_file(run, "timeline", NO_RANK, timelines[i].sketch);
+                        *timeline = add_file(run, "timeline", NO_RANK, timelines[i].notation);
         add_file(run, "unrelated", NO_RANK, "T1: op@0-40");
-        add_segment(events, sketch_of("T1: op@20-30"));
+        add_segment(events, notation_of("T1: op@20-30"));
         events->facts.replica = STEP_STATS_ORIGINAL;
         timeline->facts.replica = STEP_STATS_REPLICA;
         run_assemble(run);

@@ -1,17 +1,18 @@
 /* What sealing makes of a draft's slices: lanes, parents, pairs and the summary. */
 #include "../../src/model/lane_picker.h"
-#include "../support/sketch.h"
+#include "../support/notation.h"
 
 #include <proftop/model/lane.h>
 
-static void say_nesting(struct sketch *sketch)
+static void say_nesting(struct notation *notation)
 {
-    const struct detail *detail = sketch->detail;
+    const struct detail *detail = notation->detail;
     for (uint32_t slice = 0; slice < detail->count; slice++) {
         uint32_t lane = lane_of_slice(detail, slice);
-        const struct track *track = segment_track_of_lane(sketch->segment, lane);
-        say(sketch, "%u %s<%s %s%s", lane, slice_name(sketch, slice),
-            slice_name(sketch, detail->parent[slice]), in_us(slice_self_time(detail, track, slice)),
+        const struct track *track = segment_track_of_lane(notation->segment, lane);
+        say(notation, "%u %s<%s %s%s", lane, slice_name(notation, slice),
+            slice_name(notation, detail->parent[slice]),
+            in_us(slice_self_time(detail, track, slice)),
             detail->where[slice] & WHERE_MERGED ? " merged" : "");
     }
 }
@@ -64,13 +65,13 @@ TEST(overlaps_overruns_and_lost_kernels_are_counted_from_their_first_offset)
 
 TEST(a_track_that_overlaps_freely_earns_no_warning)
 {
-    struct sketch *sketch = sketch_of("T1: op@0-10 op@5-20 op@30-40 S1: k@0-10 k@1-2");
-    vector_each (track, &sketch->draft.tracks)
+    struct notation *notation = notation_of("T1: op@0-10 op@5-20 op@30-40 S1: k@0-10 k@1-2");
+    vector_each (track, &notation->draft.tracks)
         track->overlaps_freely = true;
-    seal_sketch(sketch);
-    assert_string_equal(description(sketch, say_warnings), "");
-    assert_true(sketch->segment->tracks.items[0].has_overlaps);
-    assert_false(sketch->segment->tracks.items[1].has_overlaps);
+    seal_notation(notation);
+    assert_string_equal(description(notation, say_warnings), "");
+    assert_true(notation->segment->tracks.items[0].has_overlaps);
+    assert_false(notation->segment->tracks.items[1].has_overlaps);
 }
 
 TEST(the_lane_picker_equals_a_plain_scan)
@@ -92,17 +93,17 @@ TEST(the_lane_picker_equals_a_plain_scan)
     }
 }
 
-static void add_edge(struct sketch *sketch, uint64_t key, int time, uint32_t op, uint64_t flags)
+static void add_edge(struct notation *notation, uint64_t key, int time, uint32_t op, uint64_t flags)
 {
-    draft_add_edge(&sketch->draft,
-                   (struct edge){key, time * US, (100 + sketch->draft.edges.count) | flags, op});
+    draft_add_edge(&notation->draft,
+                   (struct edge){key, time * US, (100 + notation->draft.edges.count) | flags, op});
 }
 
-static void say_pairs(struct sketch *sketch)
+static void say_pairs(struct notation *notation)
 {
-    const struct detail *detail = sketch->detail;
+    const struct detail *detail = notation->detail;
     for (uint32_t slice = 0; slice < detail->count; slice++)
-        say(sketch, "%s %s at %d and %d%s", slice_name(sketch, slice),
+        say(notation, "%s %s at %d and %d%s", slice_name(notation, slice),
             span_in_us(slice_span(detail, slice)), (int)(detail->where[slice] & WHERE_OFFSET),
             (int)rare_facts_get(&detail->rare, RARE_END_OFFSET, detail->where[slice], 0),
             detail->where[slice] & WHERE_UNFINISHED ? " unfinished" : "");
@@ -110,22 +111,22 @@ static void say_pairs(struct sketch *sketch)
 
 TEST(an_end_closes_the_newest_beginning_with_its_key_or_the_one_of_its_op)
 {
-    struct sketch *sketch = sketch_of("A1: mark@0-1 mark2@1-2");
-    add_edge(sketch, 2, 30, NO_INDEX, WHERE_HAS_ARGS);
-    add_edge(sketch, 2, 10, 0, WHERE_OPENS);
-    add_edge(sketch, 2, 11, 1, WHERE_OPENS);
-    add_edge(sketch, 2, 12, 1, WHERE_OPENS);
-    add_edge(sketch, 2, 20, 0, 0);
-    add_edge(sketch, 3, 40, NO_INDEX, 0);
-    add_edge(sketch, 4, 35, 0, WHERE_OPENS);
-    add_edge(sketch, 1, 5, 0, WHERE_OPENS);
-    add_edge(sketch, 1, 5, 1, 0);
-    seal_sketch(sketch);
-    assert_string_equal(description(sketch, say_pairs),
+    struct notation *notation = notation_of("A1: mark@0-1 mark2@1-2");
+    add_edge(notation, 2, 30, NO_INDEX, WHERE_HAS_ARGS);
+    add_edge(notation, 2, 10, 0, WHERE_OPENS);
+    add_edge(notation, 2, 11, 1, WHERE_OPENS);
+    add_edge(notation, 2, 12, 1, WHERE_OPENS);
+    add_edge(notation, 2, 20, 0, 0);
+    add_edge(notation, 3, 40, NO_INDEX, 0);
+    add_edge(notation, 4, 35, 0, WHERE_OPENS);
+    add_edge(notation, 1, 5, 0, WHERE_OPENS);
+    add_edge(notation, 1, 5, 1, 0);
+    seal_notation(notation);
+    assert_string_equal(description(notation, say_pairs),
                         "mark 0-1 at 1 and 0, mark2 1-2 at 2 and 0, mark 5-5 at 107 and 0, "
                         "mark 10-20 at 101 and 0, mark 35-40 at 106 and 0 unfinished, "
                         "mark2 11-40 at 102 and 0 unfinished, mark2 12-30 at 103 and 100");
-    assert_string_equal(description(sketch, say_warnings),
+    assert_string_equal(description(notation, say_warnings),
                         "a span begins and never ends; it runs to the end of the trace, 2 times "
                         "(first at byte 102), "
                         "an end event matches no beginning, and is left out (at byte 105)");
@@ -134,34 +135,35 @@ TEST(an_end_closes_the_newest_beginning_with_its_key_or_the_one_of_its_op)
 TEST(an_end_looks_64_beginnings_down_for_its_op)
 {
     for (int above = 64; above <= 65; above++) {
-        struct sketch *sketch = sketch_of("A1: mark@0-1 mark2@1-2");
+        struct notation *notation = notation_of("A1: mark@0-1 mark2@1-2");
         for (int i = 0; i <= above; i++)
-            add_edge(sketch, 1, 10 + i, i > 0, WHERE_OPENS);
-        add_edge(sketch, 1, 100, 0, 0);
-        sketch_more(sketch, "A1: mark@200-200");
-        seal_sketch(sketch);
-        assert_contains(description(sketch, say_pairs),
+            add_edge(notation, 1, 10 + i, i > 0, WHERE_OPENS);
+        add_edge(notation, 1, 100, 0, 0);
+        notation_more(notation, "A1: mark@200-200");
+        seal_notation(notation);
+        assert_contains(description(notation, say_pairs),
                         above == 64 ? "mark 10-100" : "mark 10-200");
     }
 }
 
-static void say_activity(struct sketch *sketch, const char *name, const struct activity *activity)
+static void say_activity(struct notation *notation, const char *name,
+                         const struct activity *activity)
 {
     static const char *const works[] = {"compute", "communication", "copy", "input", "other"};
     struct busy_time time = {0};
-    activity_add_busy_time(activity, sketch->window, &time);
+    activity_add_busy_time(activity, notation->window, &time);
     for (int work = 0; work < WORK_KINDS; work++)
         if (time.work_ns[work])
-            say(sketch, "%s %s %s", name, works[work], in_us(time.work_ns[work]));
+            say(notation, "%s %s %s", name, works[work], in_us(time.work_ns[work]));
 }
 
-static void say_activities(struct sketch *sketch)
+static void say_activities(struct notation *notation)
 {
-    say_activity(sketch, "host", &sketch->segment->host);
-    vector_each (device, &sketch->segment->devices)
-        say_activity(sketch, atom_text(device->name), device);
-    vector_each (repeated, &sketch->segment->unions)
-        say_activity(sketch, atom_text(repeated->name), repeated);
+    say_activity(notation, "host", &notation->segment->host);
+    vector_each (device, &notation->segment->devices)
+        say_activity(notation, atom_text(device->name), device);
+    vector_each (repeated, &notation->segment->unions)
+        say_activity(notation, atom_text(repeated->name), repeated);
 }
 
 TEST(each_role_counts_as_its_kind_of_work)
@@ -179,13 +181,13 @@ TEST(each_role_counts_as_its_kind_of_work)
     assert_examples(say_activities, examples);
 }
 
-static void say_times(struct sketch *sketch)
+static void say_times(struct notation *notation)
 {
-    const struct segment *segment = sketch->segment;
-    say(sketch, "%d in %s of %s", (int)segment->slice_count, span_in_us(segment->recorded),
+    const struct segment *segment = notation->segment;
+    say(notation, "%d in %s of %s", (int)segment->slice_count, span_in_us(segment->recorded),
         span_in_us(segment->extent));
     vector_each (step, &segment->steps)
-        say(sketch, "%d: %s", (int)step->number, span_in_us(step->span));
+        say(notation, "%d: %s", (int)step->number, span_in_us(step->span));
 }
 
 TEST(a_segment_knows_its_times_and_its_steps)
@@ -208,7 +210,7 @@ TEST(a_segment_knows_its_times_and_its_steps)
 
 TEST(a_time_is_in_a_step_from_its_start_until_before_its_end)
 {
-    const struct segment *segment = sealed_sketch("T1: step@1-2 step@2-3 step@4-5")->segment;
+    const struct segment *segment = sealed_notation("T1: step@1-2 step@2-3 step@4-5")->segment;
     static const struct {
         int64_t time;
         size_t step;
@@ -218,9 +220,9 @@ TEST(a_time_is_in_a_step_from_its_start_until_before_its_end)
         assert_int_equal(segment_step_at(segment, wanted[i].time), wanted[i].step);
 }
 
-static void say_quiet_time(struct sketch *sketch)
+static void say_quiet_time(struct notation *notation)
 {
-    say(sketch, "%s", in_us(detail_last_quiet_time(sketch->detail, sketch->window.to)));
+    say(notation, "%s", in_us(detail_last_quiet_time(notation->detail, notation->window.to)));
 }
 
 TEST(the_last_quiet_time_is_a_start_at_which_nothing_is_open_or_ends)
@@ -234,11 +236,11 @@ TEST(the_last_quiet_time_is_a_start_at_which_nothing_is_open_or_ends)
     assert_examples(say_quiet_time, examples);
 }
 
-static struct sketch *sketch_with_everything(void)
+static struct notation *notation_with_everything(void)
 {
-    struct sketch *sketch =
-        sketch_of("T1: load@0-5 launch@5-6#1 step@0-50 steps=step S1: nccl@6-50#1 T2:");
-    struct draft *draft = &sketch->draft;
+    struct notation *notation =
+        notation_of("T1: load@0-5 launch@5-6#1 step@0-50 steps=step S1: nccl@6-50#1 T2:");
+    struct draft *draft = &notation->draft;
     draft->identity = (struct identity){3, atom_from("third")};
     draft->restart_step = 9;
     vector_push(&draft->counters, (struct counter){.process = 7, .is_a_pool = true});
@@ -251,16 +253,16 @@ static struct sketch *sketch_with_everything(void)
     vector_push(&draft->scalars.items[0].points, (struct scalar_point){150 * US, -4});
     vector_push(&draft->sizes, (struct slice_amount){3, 4096});
     vector_push(&draft->sizes, (struct slice_amount){0, 512});
-    return sketch;
+    return notation;
 }
 
 TEST(a_segment_takes_over_the_readings_and_facts_of_its_draft)
 {
-    struct sketch *sketch = sketch_with_everything();
-    uint64_t digest = sketch->draft.digest;
-    seal_sketch(sketch);
-    const struct segment *segment = sketch->segment;
-    assert_string_equal(description(sketch, say_times), "4 in 0-60.001 of 0-60.001, 0: 0-50");
+    struct notation *notation = notation_with_everything();
+    uint64_t digest = notation->draft.digest;
+    seal_notation(notation);
+    const struct segment *segment = notation->segment;
+    assert_string_equal(description(notation, say_times), "4 in 0-60.001 of 0-60.001, 0: 0-50");
     assert_string_equal(span_in_us(segment->series_extent), "100-200.001");
     assert_int_equal(segment->digest, digest);
     assert_int_equal(segment->identity.rank, 3);
@@ -273,36 +275,36 @@ TEST(a_segment_takes_over_the_readings_and_facts_of_its_draft)
     assert_int_equal(segment->counters.items[1].process, 7);
     assert_int_equal(segment->scalars.items[0].highest_step, -2);
     assert_true(span_equals(segment->whole.accounted, segment->recorded));
-    assert_int_equal(slice_bytes(sketch->detail, slice_named(sketch, "nccl")), 4096);
-    assert_int_equal(slice_bytes(sketch->detail, slice_named(sketch, "load")), 512);
-    assert_int_equal(slice_bytes(sketch->detail, slice_named(sketch, "launch")), 0);
-    assert_int_equal(sketch->draft.ops.count, 0);
+    assert_int_equal(slice_bytes(notation->detail, slice_named(notation, "nccl")), 4096);
+    assert_int_equal(slice_bytes(notation->detail, slice_named(notation, "load")), 512);
+    assert_int_equal(slice_bytes(notation->detail, slice_named(notation, "launch")), 0);
+    assert_int_equal(notation->draft.ops.count, 0);
 }
 
 TEST(a_segment_counts_the_bytes_of_its_summary_and_its_slices)
 {
-    struct sketch *sketch = sketch_with_everything();
-    add_edge(sketch, 1, 1, 0, WHERE_OPENS);
-    add_edge(sketch, 1, 2, 0, WHERE_HAS_ARGS);
-    seal_sketch(sketch);
+    struct notation *notation = notation_with_everything();
+    add_edge(notation, 1, 1, 0, WHERE_OPENS);
+    add_edge(notation, 1, 2, 0, WHERE_HAS_ARGS);
+    seal_notation(notation);
     /* The host has three edges and the device two. The path is load, launch and nccl. */
-    assert_int_equal(sketch->segment->summary_bytes,
+    assert_int_equal(notation->segment->summary_bytes,
                      4 * (sizeof(struct op) + sizeof(struct op_sums)) + 2 * sizeof(struct track) +
                          sizeof(struct collective) + sizeof(struct culprit) +
                          3 * sizeof(struct path_share) + (3 + 2) * 11 + 2 * sizeof(struct reading));
     /* Five slices in four lanes, with one link, two sizes and one rare fact. */
-    assert_int_equal(sketch->segment->detail_bytes,
+    assert_int_equal(notation->segment->detail_bytes,
                      5 * 41 + sizeof(struct link) + sizeof(uint32_t) +
                          2 * sizeof(struct slice_amount) + 5 * sizeof(uint32_t) +
-                         sketch->detail->rare.keys.capacity * 32 + sizeof(int64_t) +
+                         notation->detail->rare.keys.capacity * 32 + sizeof(int64_t) +
                          4 * sizeof(struct op_sums));
 }
 
 TEST(a_stub_keeps_times_steps_and_sizes_but_no_ledger)
 {
-    struct sketch *sketch = sketch_with_everything();
-    seal_sketch(sketch);
-    const struct segment *segment = sketch->segment;
+    struct notation *notation = notation_with_everything();
+    seal_notation(notation);
+    const struct segment *segment = notation->segment;
     struct sealed sealed = segment_stub(segment);
     const struct segment *stub = sealed.segment;
     assert_null(sealed.detail);
@@ -317,8 +319,8 @@ TEST(a_stub_keeps_times_steps_and_sizes_but_no_ledger)
     assert_int_equal(stub->steps.items[0].culprits.end + stub->steps.items[0].path.end, 0);
     sealed_release(sealed);
 
-    sealed = sealed_retain((struct sealed){sketch->segment, sketch->detail});
-    assert_int_equal(segment->references + sketch->detail->references, 4);
+    sealed = sealed_retain((struct sealed){notation->segment, notation->detail});
+    assert_int_equal(segment->references + notation->detail->references, 4);
     sealed_release(sealed);
-    assert_int_equal(segment->references + sketch->detail->references, 2);
+    assert_int_equal(segment->references + notation->detail->references, 2);
 }

@@ -1,4 +1,4 @@
-#include "sketched_run.h"
+#include "notated_run.h"
 
 static void destroy_run(void *run)
 {
@@ -13,11 +13,12 @@ struct run *new_run(void)
     return run;
 }
 
-struct segment *add_segment(struct run_file *file, struct sketch *sketch)
+struct segment *add_segment(struct run_file *file, struct notation *notation)
 {
-    seal_sketch(sketch);
-    vector_push(&file->segments, sealed_retain((struct sealed){sketch->segment, sketch->detail}));
-    return sketch->segment;
+    seal_notation(notation);
+    vector_push(&file->segments,
+                sealed_retain((struct sealed){notation->segment, notation->detail}));
+    return notation->segment;
 }
 
 struct run_file *add_file(struct run *run, const char *path, int rank, const char *text)
@@ -25,7 +26,7 @@ struct run_file *add_file(struct run *run, const char *path, int rank, const cha
     vector_push(&run->files, (struct run_file){atom_from(path), .size = 100, .status = FILE_READ,
                                                .facts.rank = rank});
     if (text)
-        add_segment(vector_last(&run->files), sketch_of(text));
+        add_segment(vector_last(&run->files), notation_of(text));
     return vector_last(&run->files);
 }
 
@@ -38,26 +39,27 @@ struct run_file *with_base(struct run_file *file, int64_t base)
 
 struct run_file *add_dated_file(struct run *run, const char *path, int rank, int64_t from)
 {
-    struct sketch *sketch = sketch_of("T1: op@0-10");
-    /* The sketch gives only the op and the track. */
-    sketch->draft.count = 0;
-    draft_add_slice(&sketch->draft, 0, 0, (struct span){from, from + 10 * US}, 1);
+    struct notation *notation = notation_of("T1: op@0-10");
+    /* The notation gives only the op and the track. */
+    notation->draft.count = 0;
+    draft_add_slice(&notation->draft, 0, 0, (struct span){from, from + 10 * US}, 1);
     struct run_file *file = add_file(run, path, rank, NULL);
-    add_segment(file, sketch);
+    add_segment(file, notation);
     return file;
 }
 
-struct sketch *with_reading(const char *text, int64_t time)
+struct notation *with_reading(const char *text, int64_t time)
 {
-    struct sketch *sketch = sketch_of(text);
-    vector_push(&sketch->draft.counters, sampled_counter(atom_from("cpu.util"), NO_ATOM, 10 * US));
-    draft_add_reading(&sketch->draft, 0, (struct reading){time, 1});
-    return sketch;
+    struct notation *notation = notation_of(text);
+    vector_push(&notation->draft.counters,
+                sampled_counter(atom_from("cpu.util"), NO_ATOM, 10 * US));
+    draft_add_reading(&notation->draft, 0, (struct reading){time, 1});
+    return notation;
 }
 
 const char *assembled(struct run *run)
 {
-    struct sketch *words = sketch_of("");
+    struct notation *words = notation_of("");
     run_assemble(run);
     vector_each (file, &run->files)
         if (file->status == FILE_SKIPPED)

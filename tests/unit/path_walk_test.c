@@ -1,6 +1,6 @@
 /* Each turn that the critical path can take, and how its legs are summed and joined. */
 #include "../../src/model/causes/inquiry.h"
-#include "../support/sketch.h"
+#include "../support/notation.h"
 
 typedef VECTOR(struct leg) leg_list;
 
@@ -10,20 +10,20 @@ static void keep_leg(void *legs, struct leg leg)
 }
 
 /* In the order of time. Threads count from 1, and 0 is none. */
-static void say_legs(struct sketch *sketch)
+static void say_legs(struct notation *notation)
 {
     struct inquiry inquiry;
     leg_list legs = {0};
-    inquiry_open(&inquiry, sketch->segment, sketch->detail);
+    inquiry_open(&inquiry, notation->segment, notation->detail);
     struct path_finder *finder = path_finder_create(&inquiry);
-    walk_critical_path(finder, sketch->window, keep_leg, &legs);
+    walk_critical_path(finder, notation->window, keep_leg, &legs);
     for (size_t i = legs.count; i-- > 0;) {
         struct leg leg = legs.items[i];
         if (leg.kind == LEG_DEVICE_WORK || leg.kind == LEG_QUEUED)
-            say(sketch, "%s%s %s", leg.kind == LEG_QUEUED ? "queued:" : "",
-                slice_name(sketch, leg.slice), span_in_us(leg.span));
+            say(notation, "%s%s %s", leg.kind == LEG_QUEUED ? "queued:" : "",
+                slice_name(notation, leg.slice), span_in_us(leg.span));
         else
-            say(sketch, "%s%u %s", leg.kind == LEG_HOST_OPS ? "ops" : "pause", leg.thread + 1,
+            say(notation, "%s%u %s", leg.kind == LEG_HOST_OPS ? "ops" : "pause", leg.thread + 1,
                 span_in_us(leg.span));
     }
     vector_free(&legs);
@@ -174,24 +174,24 @@ TEST(a_walk_starts_from_what_was_under_way_at_the_windows_end)
     assert_examples(say_legs, examples);
 }
 
-static void say_share(struct sketch *sketch, const struct ledger *ledger, uint32_t op,
+static void say_share(struct notation *notation, const struct ledger *ledger, uint32_t op,
                       const char *name)
 {
     vector_each (share, &ledger->path)
         if (share->op == op)
-            say(sketch, "%s %s", name, in_us(share->ns));
+            say(notation, "%s %s", name, in_us(share->ns));
 }
 
-static void say_shares(struct sketch *sketch)
+static void say_shares(struct notation *notation)
 {
     struct ledger ledger = {0};
-    struct step step = time_as_step(sketch->segment, sketch->detail, sketch->window, &ledger);
+    struct step step = time_as_step(notation->segment, notation->detail, notation->window, &ledger);
     assert_int_equal(step.path.end - step.path.first, ledger.path.count);
-    for (uint32_t op = 0; op < sketch->segment->ops.count; op++)
-        say_share(sketch, &ledger, op, op_name(sketch, op));
-    say_share(sketch, &ledger, PATH_QUEUED, "queued");
-    say_share(sketch, &ledger, PATH_BETWEEN_OPS, "between");
-    say_share(sketch, &ledger, PATH_UNTRACED, "untraced");
+    for (uint32_t op = 0; op < notation->segment->ops.count; op++)
+        say_share(notation, &ledger, op, op_name(notation, op));
+    say_share(notation, &ledger, PATH_QUEUED, "queued");
+    say_share(notation, &ledger, PATH_BETWEEN_OPS, "between");
+    say_share(notation, &ledger, PATH_UNTRACED, "untraced");
     ledger_free(&ledger);
 }
 
@@ -237,42 +237,44 @@ TEST(a_frame_that_blocks_has_its_own_time_on_the_path_and_no_more)
 
 TEST(ops_of_one_row_share_their_time_on_the_path)
 {
-    struct sketch *sketch = sketch_of("T1: op@0-10 op2@10-30 launch@30-31#1 S1: k@31-40#1");
-    sketched_op(sketch, "op2")->row_name = sketched_op(sketch, "k")->row_name = atom_from("op");
-    seal_sketch(sketch);
-    assert_string_equal(description(sketch, say_shares), "op 30, launch 1, k 9");
+    struct notation *notation = notation_of("T1: op@0-10 op2@10-30 launch@30-31#1 S1: k@31-40#1");
+    notated_op(notation, "op2")->row_name = notated_op(notation, "k")->row_name = atom_from("op");
+    seal_notation(notation);
+    assert_string_equal(description(notation, say_shares), "op 30, launch 1, k 9");
 }
 
-static void say_paths_of_steps(struct sketch *sketch)
+static void say_paths_of_steps(struct notation *notation)
 {
-    const struct path_share *shares = sketch->segment->ledger.path.items;
-    vector_each (step, &sketch->segment->steps)
+    const struct path_share *shares = notation->segment->ledger.path.items;
+    vector_each (step, &notation->segment->steps)
         for (uint32_t i = step->path.first; i < step->path.end; i++)
-            say(sketch, "%d: %s %s", (int)step->number, op_name(sketch, shares[i].op),
+            say(notation, "%d: %s %s", (int)step->number, op_name(notation, shares[i].op),
                 in_us(shares[i].ns));
 }
 
 TEST(each_step_has_a_path_of_its_own)
 {
-    struct sketch *sketch = sealed_sketch("T1: step@0-30 op@0-10 op2@10-30 step1@30-70 op@30-70");
-    assert_string_equal(description(sketch, say_paths_of_steps), "0: op 10, 0: op2 20, 1: op 40");
+    struct notation *notation =
+        sealed_notation("T1: step@0-30 op@0-10 op2@10-30 step1@30-70 op@30-70");
+    assert_string_equal(description(notation, say_paths_of_steps), "0: op 10, 0: op2 20, 1: op 40");
 }
 
 TEST(the_path_looks_256_lanes_deep)
 {
-    struct sketch *sketch = sketch_of("T1: op3@20-30 op2@10-40");
+    struct notation *notation = notation_of("T1: op3@20-30 op2@10-40");
     for (int i = 0; i < 255; i++)
-        sketch_more(sketch, "T1: op@0-50");
-    seal_sketch(sketch);
-    assert_string_equal(description(sketch, say_shares), "op2 30, op 20");
+        notation_more(notation, "T1: op@0-50");
+    seal_notation(notation);
+    assert_string_equal(description(notation, say_shares), "op2 30, op 20");
 }
 
-static void say_stages(struct sketch *sketch)
+static void say_stages(struct notation *notation)
 {
-    path_stage_list stages = critical_path_stages(sketch->segment, sketch->detail, sketch->window);
+    path_stage_list stages =
+        critical_path_stages(notation->segment, notation->detail, notation->window);
     vector_each (stage, &stages)
-        say(sketch, "%s %s %s", stage->on_device ? "device" : "host",
-            slice_name(sketch, stage->slice), span_in_us(stage->span));
+        say(notation, "%s %s %s", stage->on_device ? "device" : "host",
+            slice_name(notation, stage->slice), span_in_us(stage->span));
     vector_free(&stages);
 }
 

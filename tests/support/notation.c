@@ -1,4 +1,4 @@
-#include "sketch.h"
+#include "notation.h"
 
 #include <proftop/base/text.h>
 
@@ -115,15 +115,15 @@ static void add_id(struct draft *draft, uint32_t slice, char *rest)
     }
 }
 
-static void add_timed_word(struct sketch *sketch, uint32_t track, char *word)
+static void add_timed_word(struct notation *notation, uint32_t track, char *word)
 {
-    struct draft *draft = &sketch->draft;
+    struct draft *draft = &notation->draft;
     char *rest = word + strcspn(word, "@");
     *rest = '\0';
     struct span span = {next_time(&rest)};
     span.to = next_time(&rest);
     if (strcmp(word, "window") == 0) {
-        sketch->window = span;
+        notation->window = span;
     } else if (strcmp(word, "recording") == 0) {
         draft->recording = span;
     } else if (strcmp(word, "kept") == 0) {
@@ -136,79 +136,80 @@ static void add_timed_word(struct sketch *sketch, uint32_t track, char *word)
     }
 }
 
-void sketch_more(struct sketch *sketch, const char *text)
+void notation_more(struct notation *notation, const char *text)
 {
     char *rest = until_test_ends(duplicate_string(text), free);
     uint32_t track = NO_INDEX;
     while (rest) {
         char *word = strsep(&rest, " ");
         if (ends_with(word, ":"))
-            track = track_named(&sketch->draft, word);
+            track = track_named(&notation->draft, word);
         else if (starts_with(word, "steps="))
-            sketch->draft.step_name = atom_from(word + strlen("steps="));
+            notation->draft.step_name = atom_from(word + strlen("steps="));
         else if (*word)
-            add_timed_word(sketch, track, word);
+            add_timed_word(notation, track, word);
     }
 }
 
-static void destroy_sketch(void *memory)
+static void destroy_notation(void *memory)
 {
-    struct sketch *sketch = memory;
-    if (sketch->segment)
-        sealed_release((struct sealed){sketch->segment, sketch->detail});
-    draft_free(&sketch->draft);
-    vector_free(&sketch->warnings);
-    buffer_free(&sketch->said);
-    free(sketch);
+    struct notation *notation = memory;
+    if (notation->segment)
+        sealed_release((struct sealed){notation->segment, notation->detail});
+    draft_free(&notation->draft);
+    vector_free(&notation->warnings);
+    buffer_free(&notation->said);
+    free(notation);
 }
 
-struct sketch *sketch_of(const char *text)
+struct notation *notation_of(const char *text)
 {
-    struct sketch *sketch = until_test_ends(allocate_zeroed(1, sizeof *sketch), destroy_sketch);
-    draft_init(&sketch->draft);
-    sketch->window = NO_SPAN;
-    sketch_more(sketch, text);
-    return sketch;
+    struct notation *notation =
+        until_test_ends(allocate_zeroed(1, sizeof *notation), destroy_notation);
+    draft_init(&notation->draft);
+    notation->window = NO_SPAN;
+    notation_more(notation, text);
+    return notation;
 }
 
-void seal_sketch(struct sketch *sketch)
+void seal_notation(struct notation *notation)
 {
-    struct sealed sealed = segment_seal(&sketch->draft, &sketch->warnings);
-    sketch->segment = sealed.segment;
-    sketch->detail = sealed.detail;
-    if (span_equals(sketch->window, NO_SPAN))
-        sketch->window = sealed.segment->recorded;
+    struct sealed sealed = segment_seal(&notation->draft, &notation->warnings);
+    notation->segment = sealed.segment;
+    notation->detail = sealed.detail;
+    if (span_equals(notation->window, NO_SPAN))
+        notation->window = sealed.segment->recorded;
 }
 
-struct sketch *sealed_sketch(const char *text)
+struct notation *sealed_notation(const char *text)
 {
-    struct sketch *sketch = sketch_of(text);
-    seal_sketch(sketch);
-    return sketch;
+    struct notation *notation = notation_of(text);
+    seal_notation(notation);
+    return notation;
 }
 
-struct op *sketched_op(struct sketch *sketch, const char *name)
+struct op *notated_op(struct notation *notation, const char *name)
 {
-    size_t count = sketch->draft.ops.count, op = op_named(&sketch->draft, name);
+    size_t count = notation->draft.ops.count, op = op_named(&notation->draft, name);
     assert_true(op < count);
-    return &sketch->draft.ops.items[op];
+    return &notation->draft.ops.items[op];
 }
 
-const char *op_name(const struct sketch *sketch, uint32_t op)
+const char *op_name(const struct notation *notation, uint32_t op)
 {
-    return op == NO_INDEX ? "-" : atom_text(sketch->segment->ops.items[op].name);
+    return op == NO_INDEX ? "-" : atom_text(notation->segment->ops.items[op].name);
 }
 
-const char *slice_name(const struct sketch *sketch, uint32_t slice)
+const char *slice_name(const struct notation *notation, uint32_t slice)
 {
-    return op_name(sketch, slice == NO_INDEX ? NO_INDEX : sketch->detail->op[slice]);
+    return op_name(notation, slice == NO_INDEX ? NO_INDEX : notation->detail->op[slice]);
 }
 
-uint32_t slice_named(const struct sketch *sketch, const char *name)
+uint32_t slice_named(const struct notation *notation, const char *name)
 {
     uint32_t slice = 0;
-    while (strcmp(slice_name(sketch, slice), name) != 0)
-        assert_true(++slice < sketch->detail->count);
+    while (strcmp(slice_name(notation, slice), name) != 0)
+        assert_true(++slice < notation->detail->count);
     return slice;
 }
 
@@ -222,34 +223,34 @@ const char *span_in_us(struct span span)
     return text_printf("%s-%s", in_us(span.from), in_us(span.to));
 }
 
-void say(struct sketch *sketch, const char *pattern, ...)
+void say(struct notation *notation, const char *pattern, ...)
 {
-    buffer_add(&sketch->said, sketch->said.length ? ", " : "");
-    BUFFER_ADD_ARGUMENTS(&sketch->said, pattern);
+    buffer_add(&notation->said, notation->said.length ? ", " : "");
+    BUFFER_ADD_ARGUMENTS(&notation->said, pattern);
 }
 
-void say_warnings(struct sketch *sketch)
+void say_warnings(struct notation *notation)
 {
-    vector_each (warning, &sketch->warnings) {
-        say(sketch, "%s", "");
-        warning_describe(warning, &sketch->said);
+    vector_each (warning, &notation->warnings) {
+        say(notation, "%s", "");
+        warning_describe(warning, &notation->said);
     }
 }
 
-const char *description(struct sketch *sketch, describer *describe)
+const char *description(struct notation *notation, describer *describe)
 {
-    buffer_free(&sketch->said);
-    describe(sketch);
-    return text_printf("%s", buffer_text(&sketch->said));
+    buffer_free(&notation->said);
+    describe(notation);
+    return text_printf("%s", buffer_text(&notation->said));
 }
 
 void check_examples(describer *describe, const struct example *examples, size_t count)
 {
     size_t wrong = 0;
     for (size_t i = 0; i < count; i++) {
-        const char *got = description(sealed_sketch(examples[i].sketch), describe);
+        const char *got = description(sealed_notation(examples[i].notation), describe);
         if (strcmp(got, examples[i].wanted) != 0) {
-            print_error("%s\n    wanted %s\n       got %s\n", examples[i].sketch,
+            print_error("%s\n    wanted %s\n       got %s\n", examples[i].notation,
                         examples[i].wanted, got);
             wrong++;
         }

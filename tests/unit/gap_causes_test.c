@@ -1,8 +1,8 @@
 /* Each rule by which a gap gets its cause, on both sides of its threshold. */
 #include "../../src/model/causes/inquiry.h"
-#include "../support/sketch.h"
+#include "../support/notation.h"
 
-static void say_stretches(struct sketch *sketch)
+static void say_stretches(struct notation *notation)
 {
     static const char *const names[STEP_PARTS + 1] = {[IDLE_QUEUED] = "queued",
                                                       [IDLE_FOR_INPUT] = "input",
@@ -18,11 +18,12 @@ static void say_stretches(struct sketch *sketch)
                                                       [HOST_OPTIMIZER] = "optimizer",
                                                       [LEFT_OUT] = "out"};
     struct inquiry inquiry;
-    inquiry_open(&inquiry, sketch->segment, sketch->detail);
+    inquiry_open(&inquiry, notation->segment, notation->detail);
     vector_each (stretch, &inquiry.stretches)
-        say(sketch, "%s%s%s %s", names[stretch->part],
-            stretch->op == NO_INDEX ? "" : text_printf(":%s", op_name(sketch, stretch->op)),
-            stretch->caller == NO_INDEX ? "" : text_printf("<%s", op_name(sketch, stretch->caller)),
+        say(notation, "%s%s%s %s", names[stretch->part],
+            stretch->op == NO_INDEX ? "" : text_printf(":%s", op_name(notation, stretch->op)),
+            stretch->caller == NO_INDEX ? ""
+                                        : text_printf("<%s", op_name(notation, stretch->caller)),
             span_in_us(stretch->span));
     inquiry_close(&inquiry);
 }
@@ -249,11 +250,11 @@ TEST(without_a_device_the_stretches_are_what_the_episodes_say)
 TEST(no_more_than_64_episodes_are_open_at_once)
 {
     for (int open = 63; open <= 64; open++) {
-        struct sketch *sketch = sketch_of("T1: load@10-20");
+        struct notation *notation = notation_of("T1: load@10-20");
         for (int i = 0; i < open; i++)
-            sketch_more(sketch, "T1: forward@0-30");
-        seal_sketch(sketch);
-        assert_string_equal(description(sketch, say_stretches),
+            notation_more(notation, "T1: forward@0-30");
+        seal_notation(notation);
+        assert_string_equal(description(notation, say_stretches),
                             open == 64 ? "forward 0-30"
                                        : "forward 0-10, loading:load 10-20, forward 20-30");
     }

@@ -1,21 +1,21 @@
 /* What is gathered about threads and device work, and the figures of a step that come of it. */
 #include "../../src/model/causes/inquiry.h"
-#include "../support/sketch.h"
+#include "../support/notation.h"
 
-static void say_works(struct sketch *sketch)
+static void say_works(struct notation *notation)
 {
     struct inquiry inquiry;
-    inquiry_open(&inquiry, sketch->segment, sketch->detail);
+    inquiry_open(&inquiry, notation->segment, notation->detail);
     vector_each (work, &inquiry.works)
-        say(sketch, "%s after %s by %s%s%s", slice_name(sketch, work->slice),
-            slice_name(sketch, work->previous), slice_name(sketch, work->launch),
+        say(notation, "%s after %s by %s%s%s", slice_name(notation, work->slice),
+            slice_name(notation, work->previous), slice_name(notation, work->launch),
             work->launch_is_later ? " or sooner" : "",
             work->launch_blocks
                 ? text_printf(" blocking from %s", in_us(issue_time(&inquiry, work)))
                 : "");
     vector_each (thread, &inquiry.threads)
         vector_each (sync, &thread->syncs)
-            say(sketch, "%s waits", slice_name(sketch, *sync));
+            say(notation, "%s waits", slice_name(notation, *sync));
     inquiry_close(&inquiry);
 }
 
@@ -43,11 +43,11 @@ TEST(device_work_knows_its_launch_and_what_is_ahead_of_it)
     assert_examples(say_works, examples);
 }
 
-static void say_lead(struct sketch *sketch)
+static void say_lead(struct notation *notation)
 {
     struct inquiry inquiry;
-    inquiry_open(&inquiry, sketch->segment, sketch->detail);
-    say(sketch, "%u of %zu", inquiry.lead + 1, inquiry.threads.count);
+    inquiry_open(&inquiry, notation->segment, notation->detail);
+    say(notation, "%u of %zu", inquiry.lead + 1, inquiry.threads.count);
     inquiry_close(&inquiry);
 }
 
@@ -85,21 +85,21 @@ TEST(a_thread_that_readers_list_first_leads_before_a_busier_one)
                   {5, 0, "1 of 2"},
                   {-1, -1, "1 of 2"}};
     for (size_t i = 0; i < COUNT_OF(orders); i++) {
-        struct sketch *sketch = sketch_of("T1: op@0-1 op@1-2 T2: op@0-1");
-        sketch->draft.tracks.items[0].thread_order = orders[i].first;
-        sketch->draft.tracks.items[1].thread_order = orders[i].second;
-        seal_sketch(sketch);
-        assert_string_equal(description(sketch, say_lead), orders[i].wanted);
+        struct notation *notation = notation_of("T1: op@0-1 op@1-2 T2: op@0-1");
+        notation->draft.tracks.items[0].thread_order = orders[i].first;
+        notation->draft.tracks.items[1].thread_order = orders[i].second;
+        seal_notation(notation);
+        assert_string_equal(description(notation, say_lead), orders[i].wanted);
     }
 }
 
-static void say_busy_spans(struct sketch *sketch)
+static void say_busy_spans(struct notation *notation)
 {
     struct inquiry inquiry;
-    inquiry_open(&inquiry, sketch->segment, sketch->detail);
+    inquiry_open(&inquiry, notation->segment, notation->detail);
     vector_each (thread, &inquiry.threads)
         vector_each (span, &thread->busy)
-            say(sketch, "%s", span_in_us(*span));
+            say(notation, "%s", span_in_us(*span));
     inquiry_close(&inquiry);
 }
 
@@ -116,17 +116,17 @@ TEST(a_thread_is_busy_in_ops_and_across_short_pauses)
     assert_examples(say_busy_spans, examples);
 }
 
-static void say_host_code(struct sketch *sketch)
+static void say_host_code(struct notation *notation)
 {
     struct inquiry inquiry;
     span_list holes = {0};
-    inquiry_open(&inquiry, sketch->segment, sketch->detail);
-    struct host_code code = name_host_code(&inquiry, inquiry.lead, sketch->window);
-    say(sketch, "%s %s from %s", code.holds_it_all ? "all" : "some", slice_name(sketch, code.slice),
-        slice_name(sketch, code.caller));
-    find_unrecorded(&inquiry, inquiry.lead, sketch->window, &holes);
+    inquiry_open(&inquiry, notation->segment, notation->detail);
+    struct host_code code = name_host_code(&inquiry, inquiry.lead, notation->window);
+    say(notation, "%s %s from %s", code.holds_it_all ? "all" : "some",
+        slice_name(notation, code.slice), slice_name(notation, code.caller));
+    find_unrecorded(&inquiry, inquiry.lead, notation->window, &holes);
     vector_each (hole, &holes)
-        say(sketch, "hole %s", span_in_us(*hole));
+        say(notation, "hole %s", span_in_us(*hole));
     vector_free(&holes);
     inquiry_close(&inquiry);
 }
@@ -161,15 +161,15 @@ TEST(host_code_is_the_innermost_slice_with_nine_tenths_or_else_the_largest)
     assert_examples(say_host_code, examples);
 }
 
-static void say_parts(struct sketch *sketch)
+static void say_parts(struct notation *notation)
 {
     struct ledger ledger = {0};
-    struct step step = time_as_step(sketch->segment, sketch->detail, sketch->window, &ledger);
+    struct step step = time_as_step(notation->segment, notation->detail, notation->window, &ledger);
     for (enum step_part part = 0; part < STEP_PARTS; part++)
         if (step.parts[part])
-            say(sketch, "%s %s", step_part_name(part), in_us(step.parts[part]));
+            say(notation, "%s %s", step_part_name(part), in_us(step.parts[part]));
     if (step.bubble_ns)
-        say(sketch, "bubble %s", in_us(step.bubble_ns));
+        say(notation, "bubble %s", in_us(step.bubble_ns));
     ledger_free(&ledger);
 }
 
@@ -207,14 +207,14 @@ TEST(without_a_device_the_parts_are_the_hosts)
     assert_examples(say_parts, examples);
 }
 
-static void say_culprits(struct sketch *sketch)
+static void say_culprits(struct notation *notation)
 {
-    vector_each (step, &sketch->segment->steps) {
+    vector_each (step, &notation->segment->steps) {
         for (uint32_t i = step->culprits.first; i < step->culprits.end; i++) {
-            const struct culprit *culprit = &sketch->segment->ledger.culprits.items[i];
-            say(sketch, "%d: %s %s<%s %ux %s at %s", (int)step->number,
-                step_part_name(culprit->part), op_name(sketch, culprit->op),
-                op_name(sketch, culprit->caller), culprit->times, in_us(culprit->ns),
+            const struct culprit *culprit = &notation->segment->ledger.culprits.items[i];
+            say(notation, "%d: %s %s<%s %ux %s at %s", (int)step->number,
+                step_part_name(culprit->part), op_name(notation, culprit->op),
+                op_name(notation, culprit->caller), culprit->times, in_us(culprit->ns),
                 span_in_us(culprit->longest));
         }
     }
@@ -237,10 +237,10 @@ TEST(each_step_lists_its_own_culprits_with_their_longest_time)
     assert_examples(say_culprits, examples);
 }
 
-static void say_steps(struct sketch *sketch)
+static void say_steps(struct notation *notation)
 {
-    vector_each (step, &sketch->segment->steps)
-        say(sketch, "%d: %s device %s%s%s%s", (int)step->number, span_in_us(step->accounted),
+    vector_each (step, &notation->segment->steps)
+        say(notation, "%d: %s device %s%s%s%s", (int)step->number, span_in_us(step->accounted),
             in_us(step->device_ns), step->partial ? " partial" : "", step->mode ? " " : "",
             atom_text(step->mode));
 }
@@ -269,11 +269,11 @@ TEST(a_step_is_accounted_until_the_work_that_it_launched_is_done)
     assert_examples(say_steps, examples);
 }
 
-static void say_partial_steps(struct sketch *sketch)
+static void say_partial_steps(struct notation *notation)
 {
-    vector_each (step, &sketch->segment->steps)
+    vector_each (step, &notation->segment->steps)
         if (step->partial)
-            say(sketch, "%d", (int)step->number);
+            say(notation, "%d", (int)step->number);
 }
 
 TEST(a_last_step_is_opened_in_vain_if_it_is_short_and_does_nothing)
@@ -296,11 +296,11 @@ TEST(a_last_step_is_opened_in_vain_if_it_is_short_and_does_nothing)
     assert_examples(say_partial_steps, examples);
 }
 
-static void say_waits(struct sketch *sketch)
+static void say_waits(struct notation *notation)
 {
-    const struct segment *segment = sketch->segment;
+    const struct segment *segment = notation->segment;
     const struct step *step = segment->steps.count ? segment->steps.items : &segment->whole;
-    say(sketch, "input %s starved %s compile %s", in_us(step->input_ns), in_us(step->starved_ns),
+    say(notation, "input %s starved %s compile %s", in_us(step->input_ns), in_us(step->starved_ns),
         in_us(step->compile_ns));
 }
 
