@@ -10,7 +10,7 @@
 enum { FEWEST_STEPS = 2, FEWEST_PERIODS = 3, CLEAR_PERCENT = 70 };
 
 /* A member's waiting in one group during one step. */
-struct wait {
+struct member_wait {
     atom group;
     uint32_t column, member;
     int64_t ns;
@@ -32,13 +32,14 @@ struct court {
     int64_t column_ns; /* the usual length of one */
 };
 
-static bool wait_before(const struct wait *a, const struct wait *b, const void *context)
+static bool wait_before(const struct member_wait *a, const struct member_wait *b,
+                        const void *context)
 {
     (void)context;
     return a->group != b->group ? a->group < b->group : a->column < b->column;
 }
 
-DEFINE_SORT(sort_waits, struct wait, wait_before)
+DEFINE_SORT(sort_waits, struct member_wait, wait_before)
 
 static bool column_counts(const struct matching *matching, uint32_t column)
 {
@@ -46,14 +47,14 @@ static bool column_counts(const struct matching *matching, uint32_t column)
 }
 
 /* `waits` are those of one group and step. The usual one is the upper median. */
-static void weigh_column(struct court *self, const struct wait *waits, size_t count)
+static void weigh_column(struct court *self, const struct member_wait *waits, size_t count)
 {
     int64_t *values = allocate(count, sizeof *values);
     for (size_t i = 0; i < count; i++)
         values[i] = waits[i].ns;
     int64_t usual_ns = select_nth(values, count, count / 2);
     free(values);
-    for (const struct wait *wait = waits; wait < waits + count; wait++) {
+    for (const struct member_wait *wait = waits; wait < waits + count; wait++) {
         struct standing *standing = keyed_item(&self->standings, &self->by_group_and_member,
                                                ((struct map_key){wait->group, wait->member, 0}),
                                                (struct standing){wait->group, wait->member});
@@ -69,15 +70,15 @@ static void weigh_column(struct court *self, const struct wait *waits, size_t co
 static void weigh_waits(struct court *self)
 {
     const struct matching *matching = self->matching;
-    VECTOR(struct wait) waits = {0};
+    VECTOR(struct member_wait) waits = {0};
     struct map known = {0};
     vector_each (attendance, &matching->attendances) {
         const struct match *match = &matching->matches.items[attendance->match];
         if (!match->is_sound || !column_counts(matching, match->column))
             continue;
-        struct wait *wait = keyed_item(
+        struct member_wait *wait = keyed_item(
             &waits, &known, ((struct map_key){match->group, match->column, attendance->member}),
-            (struct wait){match->group, match->column, attendance->member});
+            (struct member_wait){match->group, match->column, attendance->member});
         wait->ns = add_durations(wait->ns, attendance->waiting_ns);
     }
     map_free(&known);
