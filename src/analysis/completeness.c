@@ -10,10 +10,10 @@ struct tally {
 static bool is_not_loaded(const struct run_file *file, const struct tile *tile, struct span window)
 {
     struct span wanted = tile_local(tile, span_clip(window, tile_extent(tile)));
-    return file->is_oversize || (file->is_clipped && !span_covers(file->exact, wanted));
+    return run_file_lacks(file, wanted);
 }
 
-static bool was_dropped(const struct tile *tile, struct span window, enum basis basis)
+bool tile_was_dropped(const struct tile *tile, struct span window, enum basis basis)
 {
     switch (basis) {
     case FROM_STEPS:
@@ -34,7 +34,7 @@ static void tally_tile(struct tally *tally, const struct run *run, const struct 
     if (!span_overlaps(window, tile_extent(tile)))
         return;
     bool is_oversize = is_not_loaded(&run->files.items[tile->file], tile, window);
-    if (!is_oversize && !was_dropped(tile, window, basis))
+    if (!is_oversize && !tile_was_dropped(tile, window, basis))
         return;
     struct map_key key = {.a = tile->file};
     if (map_get(&tally->counted_files, key) != NO_INDEX)

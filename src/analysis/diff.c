@@ -148,18 +148,13 @@ static atom verdict_on(const struct diff *diff)
                        remark_on_compute(diff, blamed).text);
 }
 
-static bool has_its_ops(const struct tile *tile, struct span window)
-{
-    return !tile->segment->is_stub && (tile->detail || span_covers(window, tile_extent(tile)));
-}
-
 /* A step counts as its ops do: by its share if the window cuts it, and not if they were dropped. */
 static double steps_inside(const struct step_table *table, struct span window)
 {
     double count = 0;
     vector_each (row, &table->rows) {
         struct span step = row->step.span;
-        if (!has_its_ops(row->tile, window))
+        if (tile_was_dropped(row->tile, window, FROM_CUT_SLICES))
             continue;
         if (span_covers(window, step))
             count += 1;

@@ -31,6 +31,13 @@ size_t utf8_decode(const char *text, uint32_t *code)
     return length;
 }
 
+size_t utf8_whole_prefix(const char *text, size_t most)
+{
+    while (most && (text[most] & 0xc0) == 0x80)
+        most--;
+    return most;
+}
+
 static size_t utf8_length(uint32_t code)
 {
     if (code < 0x80)

@@ -1,6 +1,7 @@
 #include <proftop/base/units.h>
 
 #include <proftop/base/span.h>
+#include <proftop/base/text.h>
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -19,9 +20,7 @@ struct phrase phrase_printf(const char *pattern, ...)
     int length = vsnprintf(phrase.text, sizeof phrase.text, pattern, arguments);
     va_end(arguments);
     if (length >= (int)sizeof phrase.text) {
-        size_t kept = sizeof phrase.text - sizeof "…";
-        while (kept && (phrase.text[kept] & 0xc0) == 0x80)
-            kept--;
+        size_t kept = utf8_whole_prefix(phrase.text, sizeof phrase.text - sizeof "…");
         memcpy(phrase.text + kept, "…", sizeof "…");
     }
     return phrase;

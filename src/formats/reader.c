@@ -109,9 +109,7 @@ void reader_fit_names(struct reader *reader, struct op *op)
         const char *text = atom_text(*names[i]);
         if (strnlen(text, LONGEST_NAME + 1) <= LONGEST_NAME)
             continue;
-        int kept = LONGEST_NAME;
-        while (kept && (text[kept] & 0xc0) == 0x80)
-            kept--;
+        int kept = (int)utf8_whole_prefix(text, LONGEST_NAME);
         *names[i] = atom_printf("%.*s…", kept, text);
         was_cut = true;
     }

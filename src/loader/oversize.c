@@ -83,13 +83,6 @@ void note_oversize(const struct pass *pass, struct run_file *file)
     warn(&file->warnings, NO_OFFSET, why_thinned(pass));
 }
 
-static bool lacks_span(const struct run_file *file, struct span span)
-{
-    if (span_is_empty(span))
-        return false;
-    return file->is_oversize || (file->is_clipped && !span_covers(file->exact, span));
-}
-
 static bool can_read_again(const struct entry *entry)
 {
     return (entry->state == ENTRY_IDLE || entry->state == ENTRY_PARKED) && !is_gone(entry) &&
@@ -104,7 +97,7 @@ bool loader_clip(struct loader *loader, const struct run *run, struct span windo
         const struct run_file *file = &run->files.items[tile->file];
         struct entry *entry = loader->entries.items[file->id];
         struct span wanted = span_clip(tile_local(tile, window), tile->segment->extent);
-        if (!lacks_span(file, wanted) || !can_read_again(entry))
+        if (!run_file_lacks(file, wanted) || !can_read_again(entry))
             continue;
         discard_parked_pass(loader, entry);
         entry->clip = outline_clip_for(&entry->outline, wanted);

@@ -32,6 +32,13 @@ void run_file_clear(struct run_file *file)
     vector_free(&file->warnings);
 }
 
+bool run_file_lacks(const struct run_file *file, struct span span)
+{
+    if (span_is_empty(span))
+        return false;
+    return file->is_oversize || (file->is_clipped && !span_covers(file->exact, span));
+}
+
 static bool device_before(const struct device *a, const struct device *b, const void *context)
 {
     (void)context;

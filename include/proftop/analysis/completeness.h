@@ -21,6 +21,9 @@ enum basis {
     FROM_ALL_SLICES,
 };
 
+/* Whether what a result on that basis needs of the tile was dropped to save memory. */
+bool tile_was_dropped(const struct tile *tile, struct span window, enum basis basis);
+
 static inline bool is_complete(struct completeness completeness)
 {
     return !completeness.dropped_files && !completeness.oversize_files;

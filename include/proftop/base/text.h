@@ -10,6 +10,8 @@ enum { REPLACEMENT_CHARACTER = 0xfffd };
 
 /* Returns the length of the valid sequence at `text`, or 0. It never reads past a NUL. */
 size_t utf8_decode(const char *text, uint32_t *code);
+/* The longest start of at most `most` bytes that cuts no character. `text` must be longer. */
+size_t utf8_whole_prefix(const char *text, size_t most);
 void utf8_append(struct buffer *out, uint32_t code);
 /* Bytes that are no UTF-8 become replacement characters. */
 void utf8_append_repaired(struct buffer *out, const char *text);

@@ -143,6 +143,8 @@ bool same_host(atom a, atom b);
 /* The copy retains the same segments. */
 void run_file_copy(struct run_file *copy, const struct run_file *file);
 void run_file_clear(struct run_file *file);
+/* Whether it is too large for memory, and that span of its own times is not loaded in full. */
+bool run_file_lacks(const struct run_file *file, struct span span);
 
 /* Fills in the rest of a zeroed run from its `files`. */
 void run_assemble(struct run *run);

@@ -1,8 +1,6 @@
 /* Names what a host thread did during a long stretch. */
 #include "inquiry.h"
 
-#include "../sealing.h"
-
 #include <proftop/model/lane.h>
 
 struct naming {
@@ -14,12 +12,6 @@ struct naming {
     uint32_t largest;
     int64_t largest_ns;
 };
-
-static bool marks_steps(const struct inquiry *inquiry, uint32_t slice)
-{
-    const struct op *op = op_of_slice(inquiry, slice);
-    return op->role == ROLE_STEP || op_marks_steps(op, inquiry->segment->step_name);
-}
 
 /* A function that a loop calls many times counts with all its calls. */
 static int64_t time_of_its_like(const struct naming *self, uint32_t lane, uint32_t slice)
@@ -53,7 +45,7 @@ static void look_at_track(struct naming *self, const struct track *track)
         struct occupancy found = lane_occupancy(detail, track->first_lane + depth, self->span);
         if (found.busy_ns < self->nine_tenths && found.busy_ns <= self->largest_ns)
             return;
-        if (marks_steps(self->inquiry, found.dominant))
+        if (is_any_step_marker(self->inquiry, op_of_slice(self->inquiry, found.dominant)))
             continue;
         int64_t ns = time_of_its_like(self, track->first_lane + depth, found.dominant);
         if (ns >= self->nine_tenths) {
@@ -93,7 +85,7 @@ static void add_recorded(const struct inquiry *inquiry, const struct track *trac
             lane_overlapping(inquiry->detail, track->first_lane + depth, span);
         has_marker = false;
         for (uint32_t slice = range.first; slice < range.end; slice++) {
-            if (marks_steps(inquiry, slice))
+            if (is_any_step_marker(inquiry, op_of_slice(inquiry, slice)))
                 has_marker = true;
             else
                 vector_push(recorded, slice_span(inquiry->detail, slice));

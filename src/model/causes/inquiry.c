@@ -1,5 +1,7 @@
 #include "inquiry.h"
 
+#include "../sealing.h"
+
 #include <proftop/base/sort.h>
 #include <proftop/model/lane.h>
 
@@ -22,6 +24,11 @@ static void unite_devices(struct inquiry *inquiry)
                                        (struct span){activity->times[i], activity->times[i + 1]});
     inquiry->all_devices = activity_seal(&all, NO_ATOM);
     inquiry->device = &inquiry->all_devices;
+}
+
+bool is_any_step_marker(const struct inquiry *inquiry, const struct op *op)
+{
+    return op->role == ROLE_STEP || op_marks_steps(op, inquiry->segment->step_name);
 }
 
 void inquiry_open(struct inquiry *inquiry, const struct segment *segment,

@@ -86,6 +86,8 @@ static inline const struct op *op_of_slice(const struct inquiry *inquiry, uint32
 }
 
 /* inquiry.c */
+/* The producer's marker, or the op of --step-name. Neither says what a thread is doing. */
+bool is_any_step_marker(const struct inquiry *inquiry, const struct op *op);
 void inquiry_open(struct inquiry *inquiry, const struct segment *segment,
                   const struct detail *detail);
 void inquiry_close(struct inquiry *inquiry);

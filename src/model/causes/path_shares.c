@@ -1,8 +1,6 @@
 /* Adds up the legs of a critical path by op. */
 #include "inquiry.h"
 
-#include "../sealing.h"
-
 #include <proftop/base/sort.h>
 #include <proftop/model/lane.h>
 
@@ -36,8 +34,7 @@ struct path_tally *path_tally_create(const struct inquiry *inquiry)
     struct map rows = {0};
     for (uint32_t index = 0; index < ops->count; index++) {
         const struct op *op = &ops->items[index];
-        if (op->side == SIDE_NONE || op->role == ROLE_STEP ||
-            op_marks_steps(op, inquiry->segment->step_name))
+        if (op->side == SIDE_NONE || is_any_step_marker(inquiry, op))
             self->slot_of_op[index] = slot_for_none(self, PATH_BETWEEN_OPS);
         else
             self->slot_of_op[index] =
